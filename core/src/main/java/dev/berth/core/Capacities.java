@@ -1,0 +1,16 @@
+package dev.berth.core;
+
+/** The capacity names that the core gives a meaning to. A device may have others. */
+public final class Capacities {
+    /** How many containers may share the device. */
+    public static final String SLOTS = "slots";
+
+    public static final String MEMORY_MIB = "memoryMiB";
+
+    /** Compute, in percent of a physical card. */
+    public static final String CORES = "cores";
+
+    public static final long CORES_PER_CARD = 100;
+
+    private Capacities() {}
+}

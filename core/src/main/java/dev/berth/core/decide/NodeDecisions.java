@@ -1,0 +1,125 @@
+package dev.berth.core.decide;
+
+import dev.berth.core.Limits;
+import dev.berth.core.state.ClusterState;
+import dev.berth.core.state.DeviceState;
+import dev.berth.core.state.NodeState;
+import dev.berth.schemas.DeviceObserved;
+import dev.berth.schemas.DeviceRemoved;
+import dev.berth.schemas.DeviceReport;
+import dev.berth.schemas.Inventory;
+import dev.berth.schemas.NodeObserved;
+import dev.berth.schemas.NodeRemoved;
+import dev.berth.schemas.ObserveNode;
+import dev.berth.schemas.SignalCleared;
+import dev.berth.schemas.SignalNode;
+import dev.berth.schemas.SignalRaised;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.apache.avro.specific.SpecificRecord;
+import org.jspecify.annotations.Nullable;
+
+/** Inventory and health. Each decision is the difference between what was reported and what the ledger holds. */
+final class NodeDecisions {
+    /** The source of the signal that says a node's devices cannot be trusted. */
+    static final String INVENTORY = "inventory";
+
+    private static final String LIST_MISSING =
+            "the node listed its cards before and lists none now; its GPU count means sharing slots";
+
+    private NodeDecisions() {}
+
+    static List<SpecificRecord> observe(ClusterState state, ObserveNode report) {
+        String name = report.getNode().getName();
+        NodeState node = state.node(name);
+        boolean listed = node != null && node.lists();
+        boolean lists = switch (report.getInventory()) {
+            case LISTED -> true;
+            case RECOUNTED -> false;
+            case COUNTED -> listed;
+        };
+        boolean listMissing = listed && report.getInventory() == Inventory.COUNTED;
+        String problem = listMissing ? LIST_MISSING : report.getProblem();
+
+        List<SpecificRecord> events = new ArrayList<>();
+        if (node == null || !Objects.equals(report.getNode(), node.facts()) || lists != listed) {
+            events.add(new NodeObserved(report.getNode(), lists));
+        }
+        signal(events, name, null, node == null ? Map.of() : node.signals(), INVENTORY, problem);
+        // What cannot be read changes nothing: the last known devices stay, behind the signal.
+        if (problem == null) {
+            replaceDevices(events, name, node == null ? Map.of() : node.devices(), report.getDevices());
+        }
+        return events;
+    }
+
+    private static void replaceDevices(
+            List<SpecificRecord> events, String node, Map<String, DeviceState> known, List<DeviceReport> reports) {
+        Map<String, DeviceReport> reported = new TreeMap<>();
+        reports.forEach(report -> reported.put(report.getDevice().getId(), report));
+        known.keySet().stream()
+                .filter(id -> !reported.containsKey(id))
+                .forEach(id -> events.add(new DeviceRemoved(node, id)));
+        reported.forEach((id, report) -> {
+            DeviceState was = known.get(id);
+            if (was == null || !was.device().equals(report.getDevice())) {
+                events.add(new DeviceObserved(node, report.getDevice()));
+            }
+            Map<String, String> raised = was == null ? Map.of() : was.row().getSignals();
+            new TreeMap<>(report.getSignals())
+                    .forEach((source, reason) ->
+                            signal(events, node, id, raised, source, reason.isEmpty() ? null : reason));
+        });
+    }
+
+    static List<SpecificRecord> remove(ClusterState state, String name, Instant now) {
+        NodeState node = state.node(name);
+        if (node == null || node.facts() == null) {
+            return List.of();
+        }
+        List<SpecificRecord> events = new ArrayList<>();
+        replaceDevices(events, name, node.devices(), List.of());
+        // A kubelet registers a deleted Node again with its slot count, but without the plugin's list.
+        events.add(new NodeRemoved(name, node.lists() ? now.plus(Limits.NODE_MEMORY) : null));
+        return events;
+    }
+
+    /** Forgets one deleted node whose time has come. One a tick is plenty, and keeps the decision small. */
+    static List<SpecificRecord> forgetDeleted(ClusterState state, Instant now) {
+        for (NodeState node : state.nodeList()) {
+            Instant until = node.row() == null ? null : node.row().getRememberedUntil();
+            if (until != null && !until.isAfter(now)) {
+                return List.of(new NodeRemoved(node.name(), null));
+            }
+        }
+        return List.of();
+    }
+
+    static List<SpecificRecord> signal(ClusterState state, SignalNode command) {
+        NodeState node = state.node(command.getNode());
+        List<SpecificRecord> events = new ArrayList<>();
+        if (node != null && node.facts() != null) {
+            signal(events, node.name(), null, node.signals(), command.getSource(), command.getReason());
+        }
+        return events;
+    }
+
+    private static void signal(
+            List<SpecificRecord> events,
+            String node,
+            @Nullable String device,
+            Map<String, String> raised,
+            String source,
+            @Nullable String reason) {
+        if (!Objects.equals(raised.get(source), reason)) {
+            events.add(
+                    reason == null
+                            ? new SignalCleared(node, device, source)
+                            : new SignalRaised(node, device, source, reason));
+        }
+    }
+}

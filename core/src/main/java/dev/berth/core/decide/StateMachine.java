@@ -1,0 +1,167 @@
+package dev.berth.core.decide;
+
+import dev.berth.core.Limits;
+import dev.berth.core.state.ClusterState;
+import dev.berth.core.state.DeviceState;
+import dev.berth.core.state.RowKey;
+import dev.berth.core.state.Transitions;
+import dev.berth.schemas.ClaimEpoch;
+import dev.berth.schemas.CloseGap;
+import dev.berth.schemas.CommandBatch;
+import dev.berth.schemas.CommandRefused;
+import dev.berth.schemas.EndPod;
+import dev.berth.schemas.Grant;
+import dev.berth.schemas.LedgerClock;
+import dev.berth.schemas.ObserveNode;
+import dev.berth.schemas.ObservePod;
+import dev.berth.schemas.OpenGap;
+import dev.berth.schemas.Place;
+import dev.berth.schemas.Placed;
+import dev.berth.schemas.RemoveNode;
+import dev.berth.schemas.SignalNode;
+import dev.berth.schemas.Sweep;
+import dev.berth.schemas.Tick;
+import dev.berth.schemas.Withdraw;
+import dev.berth.schemas.WriterRole;
+import java.time.Instant;
+import java.util.List;
+import org.apache.avro.specific.SpecificRecord;
+
+/** One cluster's ledger: decides each command, hands the events to a journal, and only then applies them. */
+public final class StateMachine {
+    public static final LedgerClock NEVER_SEEN = new LedgerClock(Instant.EPOCH, Instant.EPOCH);
+
+    /** Where decisions go. */
+    public interface Journal {
+        /** Takes all of a decision's events or, if they are too large for one record, none. */
+        boolean append(List<SpecificRecord> decision);
+
+        void changed(RowKey row);
+    }
+
+    private final ClusterState state;
+    private Instant now;
+    private Instant lastSeen;
+
+    public StateMachine(ClusterState state, LedgerClock clock) {
+        this.state = state;
+        this.now = clock.getNow();
+        this.lastSeen = clock.getLastSeen();
+    }
+
+    public ClusterState state() {
+        return state;
+    }
+
+    public LedgerClock clock() {
+        return new LedgerClock(now, lastSeen);
+    }
+
+    public void handle(CommandBatch batch, Journal journal) {
+        WriterRole role = batch.getRole();
+        for (Object command : batch.getCommands()) {
+            if (command instanceof ClaimEpoch claim) {
+                claim(batch, claim, journal);
+            } else if (SyncDecisions.isCurrent(state, role, batch.getEpoch()) && roleOf(command) == role) {
+                if (role == WriterRole.INGEST) {
+                    advance(batch.getAt(), journal);
+                }
+                run(command, journal);
+            }
+        }
+    }
+
+    private void claim(CommandBatch batch, ClaimEpoch claim, Journal journal) {
+        Instant since = lastSeen.equals(Instant.EPOCH) ? batch.getAt() : lastSeen;
+        List<SpecificRecord> events = SyncDecisions.claim(state, batch.getRole(), claim, since);
+        // Only ingest's clock counts, unless the ledger has no time at all yet.
+        boolean tellsTime = batch.getRole() == WriterRole.INGEST || now.equals(Instant.EPOCH);
+        if (!events.isEmpty() && tellsTime && batch.getAt().isAfter(now)) {
+            now = batch.getAt();
+        }
+        commit(claim, events, journal);
+    }
+
+    private void advance(Instant to, Journal journal) {
+        if (to.isAfter(now)) {
+            now = to;
+            if (now.isAfter(lastSeen.plus(Limits.SILENCE))) {
+                run(new OpenGap("ingest was silent"), journal);
+            }
+        }
+    }
+
+    private void run(Object command, Journal journal) {
+        if (command instanceof Sweep sweep) {
+            SyncDecisions.vanished(state, sweep).forEach(each -> run(each, journal));
+            return;
+        }
+        commit(command, decide(command), journal);
+        if ((command instanceof Tick || command instanceof CloseGap)
+                && state.header().getSynced()) {
+            lastSeen = now;
+        }
+    }
+
+    private List<SpecificRecord> decide(Object command) {
+        if (command instanceof ObservePod c) {
+            return PodDecisions.observe(state, c, now);
+        } else if (command instanceof Place c) {
+            return PlacementDecisions.place(state, c, now);
+        } else if (command instanceof EndPod c) {
+            return PodDecisions.end(state, c);
+        } else if (command instanceof Withdraw c) {
+            return PlacementDecisions.withdraw(state, c);
+        } else if (command instanceof ObserveNode c) {
+            return NodeDecisions.observe(state, c);
+        } else if (command instanceof RemoveNode c) {
+            return NodeDecisions.remove(state, c.getName(), now);
+        } else if (command instanceof SignalNode c) {
+            return NodeDecisions.signal(state, c);
+        } else if (command instanceof Tick) {
+            return NodeDecisions.forgetDeleted(state, now);
+        } else if (command instanceof OpenGap c) {
+            return SyncDecisions.openGap(state, lastSeen, c.getReason());
+        } else if (command instanceof CloseGap c) {
+            return SyncDecisions.closeGap(state, c);
+        }
+        throw new IllegalArgumentException("not a command: " + command);
+    }
+
+    private static WriterRole roleOf(Object command) {
+        boolean scheduler = command instanceof Place || command instanceof Withdraw || command instanceof SignalNode;
+        return scheduler ? WriterRole.SCHEDULER : WriterRole.INGEST;
+    }
+
+    private void commit(Object command, List<SpecificRecord> decision, Journal journal) {
+        if (decision.isEmpty()) {
+            return;
+        }
+        List<SpecificRecord> events = decision;
+        if (!journal.append(events)) {
+            String reason = "the decision is larger than " + Limits.DECISION_BYTES + " bytes";
+            events = command instanceof Place place
+                    ? PlacementDecisions.reject(place, reason)
+                    : List.of(new CommandRefused(command.getClass().getSimpleName(), reason));
+            if (!journal.append(events)) {
+                return;
+            }
+        }
+        for (SpecificRecord event : events) {
+            journal.changed(Transitions.apply(state, event));
+            if (event instanceof Placed placed) {
+                checkNotOverbooked(placed);
+            }
+        }
+    }
+
+    /** The first rule, checked a second time and in another way. A breach stops the ledger before it commits. */
+    private void checkNotOverbooked(Placed placed) {
+        for (Grant grant : placed.getHolding().getGrants()) {
+            DeviceState device = state.device(placed.getHolding().getNode(), grant.getDevice());
+            if (device == null || device.overbooked()) {
+                throw new IllegalStateException("a placement took what is not there: " + placed);
+            }
+        }
+    }
+}

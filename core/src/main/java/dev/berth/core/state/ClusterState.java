@@ -1,0 +1,189 @@
+package dev.berth.core.state;
+
+import dev.berth.schemas.ClusterRow;
+import dev.berth.schemas.DeviceRow;
+import dev.berth.schemas.EpochGranted;
+import dev.berth.schemas.Holding;
+import dev.berth.schemas.NodeRow;
+import dev.berth.schemas.PodRow;
+import dev.berth.schemas.Repulsion;
+import dev.berth.schemas.WriterRole;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import org.apache.avro.specific.SpecificRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One cluster's rows, indexed for placement. Every total is derived from the rows, so a state restored from RocksDB or
+ * a checkpoint cannot disagree with one built from events. Not thread-safe.
+ */
+public final class ClusterState {
+    private final NavigableMap<String, NodeState> nodes = new TreeMap<>();
+    private final Map<String, PodRow> pods = new HashMap<>();
+    private final Map<Repulsion, Map<String, Integer>> repellersByNode = new HashMap<>();
+    private ClusterRow header = new ClusterRow("", Map.of(), 0L, false);
+    private @Nullable List<NodeState> nodeList;
+    private int pendingPods;
+    private int deviceCount;
+    private long stamps;
+
+    public static ClusterState of(Iterable<?> rows) {
+        ClusterState state = new ClusterState();
+        rows.forEach(state::put);
+        return state;
+    }
+
+    public ClusterRow header() {
+        return header;
+    }
+
+    public @Nullable EpochGranted epoch(WriterRole role) {
+        return header.getEpochs().get(role.name());
+    }
+
+    /** By name. Callers only read it. */
+    public NavigableMap<String, NodeState> nodes() {
+        return nodes;
+    }
+
+    /** The values of {@link #nodes}, for loops that visit them all. */
+    public List<NodeState> nodeList() {
+        if (nodeList == null) {
+            nodeList = List.copyOf(nodes.values());
+        }
+        return nodeList;
+    }
+
+    public @Nullable NodeState node(String name) {
+        return nodes.get(name);
+    }
+
+    public @Nullable DeviceState device(String node, String id) {
+        NodeState owner = nodes.get(node);
+        return owner == null ? null : owner.devices().get(id);
+    }
+
+    public @Nullable PodRow pod(String uid) {
+        return pods.get(uid);
+    }
+
+    public Collection<PodRow> pods() {
+        return Collections.unmodifiableCollection(pods.values());
+    }
+
+    public int pendingPods() {
+        return pendingPods;
+    }
+
+    public int deviceCount() {
+        return deviceCount;
+    }
+
+    /** Each repulsion that some holder declares, with how many do so on each node. Callers only read it. */
+    public Map<Repulsion, Map<String, Integer>> repellersByNode() {
+        return repellersByNode;
+    }
+
+    public @Nullable SpecificRecord row(RowKey key) {
+        return switch (key.kind()) {
+            case CLUSTER -> header;
+            case NODE -> nodes.containsKey(key.name()) ? nodes.get(key.name()).row() : null;
+            case DEVICE -> {
+                DeviceState device = device(key.name(), key.id());
+                yield device == null ? null : device.row();
+            }
+            case POD -> pods.get(key.name());
+        };
+    }
+
+    /** Every row, in no stated order. Rows are never changed in place, so other threads may keep them. */
+    public List<SpecificRecord> rows() {
+        List<SpecificRecord> rows = new ArrayList<>(rowCount());
+        rows.add(header);
+        for (NodeState node : nodes.values()) {
+            if (node.row() != null) {
+                rows.add(node.row());
+            }
+            node.devices().values().forEach(device -> rows.add(device.row()));
+        }
+        rows.addAll(pods.values());
+        return rows;
+    }
+
+    /** At least the size of {@link #rows}, at no cost. */
+    public int rowCount() {
+        return 1 + nodes.size() + deviceCount + pods.size();
+    }
+
+    /** Stores a row in place of the one with its key, and returns that key. */
+    public RowKey put(Object row) {
+        if (row instanceof PodRow pod) {
+            count(pods.put(pod.getPod().getUid(), pod), -1);
+            count(pod, 1);
+            return RowKey.pod(pod.getPod().getUid());
+        }
+        if (row instanceof DeviceRow device) {
+            change(device.getNode(), node -> node.putDevice(device));
+            return RowKey.device(device.getNode(), device.getDevice().getId());
+        }
+        if (row instanceof NodeRow next) {
+            change(next.getName(), node -> node.setRow(next));
+            return RowKey.node(next.getName());
+        }
+        header = (ClusterRow) row;
+        return RowKey.CLUSTER;
+    }
+
+    RowKey remove(RowKey key) {
+        switch (key.kind()) {
+            case POD -> count(pods.remove(key.name()), -1);
+            case DEVICE -> change(key.name(), node -> node.devices().remove(key.id()));
+            case NODE -> change(key.name(), node -> node.setRow(null));
+            case CLUSTER -> throw new IllegalArgumentException("the cluster's own row is never removed");
+        }
+        return key;
+    }
+
+    private void count(@Nullable PodRow pod, int sign) {
+        if (pod == null) {
+            return;
+        }
+        Holding holding = pod.getHolding();
+        if (holding == null) {
+            pendingPods += sign;
+            return;
+        }
+        change(holding.getNode(), node -> node.charge(pod, holding, sign));
+        for (Repulsion repulsion : pod.getPod().getRepulsions()) {
+            Map<String, Integer> counts = repellersByNode.computeIfAbsent(repulsion, unused -> new HashMap<>());
+            counts.merge(holding.getNode(), sign, (was, by) -> was + by == 0 ? null : was + by);
+            if (counts.isEmpty()) {
+                repellersByNode.remove(repulsion);
+            }
+        }
+    }
+
+    private void change(String name, Consumer<NodeState> change) {
+        NodeState node = nodes.get(name);
+        if (node == null) {
+            node = new NodeState(name);
+            nodes.put(name, node);
+            nodeList = null;
+        }
+        deviceCount -= node.devices().size();
+        change.accept(node);
+        deviceCount += node.devices().size();
+        node.stamp(++stamps);
+        if (node.isEmpty()) {
+            nodes.remove(name);
+            nodeList = null;
+        }
+    }
+}

@@ -1,0 +1,130 @@
+package dev.berth.core.state;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.schemas.Certainty;
+import dev.berth.schemas.DeviceRow;
+import dev.berth.schemas.Grant;
+import dev.berth.schemas.Holding;
+import dev.berth.schemas.NodeFacts;
+import dev.berth.schemas.NodeRow;
+import dev.berth.schemas.PodFacts;
+import dev.berth.schemas.PodRow;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** A node with its devices and holders. It outlives the Node for as long as any pod holds something there. */
+public final class NodeState {
+    private final String name;
+    private final NavigableMap<String, DeviceState> devices = new TreeMap<>();
+    private final NavigableMap<String, PodRow> holders = new TreeMap<>();
+    private final Tally used = new Tally();
+    private final Map<Certainty, Integer> holdersByCertainty = new EnumMap<>(Certainty.class);
+    private @Nullable NodeRow row;
+    private long stamp;
+
+    NodeState(String name) {
+        this.name = name;
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public @Nullable NodeRow row() {
+        return row;
+    }
+
+    /** Null when the cluster has no such Node. */
+    public @Nullable NodeFacts facts() {
+        return row == null ? null : row.getNode();
+    }
+
+    /** Whether the node is known to list its devices, so that its count means sharing slots. */
+    public boolean lists() {
+        return row != null && row.getLists();
+    }
+
+    /** Faults of the node itself, by source. They keep new pods off all of its devices. */
+    public Map<String, String> signals() {
+        return row == null ? Map.of() : row.getSignals();
+    }
+
+    /** By id. Callers only read it. */
+    public NavigableMap<String, DeviceState> devices() {
+        return devices;
+    }
+
+    /** By {@link #holderKey}. Callers only read it. */
+    public NavigableMap<String, PodRow> holders() {
+        return holders;
+    }
+
+    public static String holderKey(PodFacts pod) {
+        return pod.getNamespace() + "/" + pod.getName() + "/" + pod.getUid();
+    }
+
+    public long used(String resource) {
+        return used.get(resource);
+    }
+
+    public long allocatable(String resource) {
+        NodeFacts facts = facts();
+        return facts == null ? 0 : facts.getAllocatable().getOrDefault(resource, 0L);
+    }
+
+    /** Some pod here runs on devices that the ledger cannot name, so none of them is known to be free. */
+    public boolean hasUnknownHolder() {
+        return holdersByCertainty.getOrDefault(Certainty.UNKNOWN, 0) > 0
+                || (lists() && holdersByCertainty.getOrDefault(Certainty.COUNTED, 0) > 0);
+    }
+
+    /** Differs between any two nodes of one state, and between any two versions of one node. */
+    public long stamp() {
+        return stamp;
+    }
+
+    void stamp(long next) {
+        stamp = next;
+    }
+
+    void setRow(@Nullable NodeRow next) {
+        row = next;
+    }
+
+    void putDevice(DeviceRow deviceRow) {
+        DeviceState device = new DeviceState(deviceRow);
+        devices.put(device.id(), device);
+        // A holding may name a device before the node lists it, or across a spell when it did not.
+        for (PodRow holder : holders.values()) {
+            for (Grant grant : requireNonNull(holder.getHolding()).getGrants()) {
+                if (grant.getDevice().equals(device.id())) {
+                    device.charge(grant, 1);
+                }
+            }
+        }
+    }
+
+    void charge(PodRow holder, Holding holding, int sign) {
+        if (sign > 0) {
+            holders.put(holderKey(holder.getPod()), holder);
+        } else {
+            holders.remove(holderKey(holder.getPod()));
+        }
+        used.add(holder.getPod().getDemand().getResources(), sign);
+        holdersByCertainty.merge(holding.getCertainty(), sign, Integer::sum);
+        for (Grant grant : holding.getGrants()) {
+            DeviceState device = devices.get(grant.getDevice());
+            if (device != null) {
+                device.charge(grant, sign);
+            }
+        }
+    }
+
+    boolean isEmpty() {
+        return row == null && devices.isEmpty() && holders.isEmpty();
+    }
+}

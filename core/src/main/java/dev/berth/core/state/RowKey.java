@@ -1,0 +1,25 @@
+package dev.berth.core.state;
+
+/** Names one row of a cluster's state. Only a device has both a name (its node's) and an id. */
+public record RowKey(Kind kind, String name, String id) {
+    public static final RowKey CLUSTER = new RowKey(Kind.CLUSTER, "", "");
+
+    public enum Kind {
+        CLUSTER,
+        NODE,
+        DEVICE,
+        POD
+    }
+
+    public static RowKey node(String name) {
+        return new RowKey(Kind.NODE, name, "");
+    }
+
+    public static RowKey device(String node, String id) {
+        return new RowKey(Kind.DEVICE, node, id);
+    }
+
+    public static RowKey pod(String uid) {
+        return new RowKey(Kind.POD, uid, "");
+    }
+}

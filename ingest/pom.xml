@@ -1,0 +1,26 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0"
+         xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.berth</groupId>
+    <artifactId>berth</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>berth-ingest</artifactId>
+  <description>Informers to commands, and reconciliation after a gap</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.berth</groupId>
+      <artifactId>berth-kube</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.berth</groupId>
+      <artifactId>berth-ledger</artifactId>
+    </dependency>
+  </dependencies>
+</project>
