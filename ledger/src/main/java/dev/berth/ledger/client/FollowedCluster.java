@@ -1,0 +1,65 @@
+package dev.berth.ledger.client;
+
+import dev.berth.core.state.ClusterState;
+import dev.berth.core.state.Transitions;
+import dev.berth.ledger.LedgerException;
+import dev.berth.schemas.EventBatch;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** One cluster as of the last committed event that a follower has read. */
+public final class FollowedCluster {
+    private final String name;
+    private final ClusterState state;
+    private long sequence;
+    private ByteBuffer hash;
+    private @Nullable Instant lastSeen;
+
+    FollowedCluster(String name, ClusterState state, long sequence, ByteBuffer hash) {
+        this.name = name;
+        this.state = state;
+        this.sequence = sequence;
+        this.hash = hash;
+    }
+
+    static FollowedCluster empty(String name) {
+        return new FollowedCluster(name, new ClusterState(), 0, ByteBuffer.allocate(0));
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public ClusterState state() {
+        return state;
+    }
+
+    public long sequence() {
+        return sequence;
+    }
+
+    /** When ingest last had live watches on the cluster; null if it never had. */
+    public @Nullable Instant lastSeen() {
+        return lastSeen;
+    }
+
+    void seen(Instant at) {
+        lastSeen = at;
+    }
+
+    /** Returns false for a batch that the checkpoint already covers. */
+    boolean apply(EventBatch batch, ByteBuffer batchHash) {
+        if (batch.getFirstSequence() <= sequence) {
+            return false;
+        }
+        if (batch.getFirstSequence() != sequence + 1 || !batch.getPreviousHash().equals(hash)) {
+            throw new LedgerException("the event log of cluster " + name + " is broken: the batch at sequence "
+                    + batch.getFirstSequence() + " does not continue the one that ends at " + sequence);
+        }
+        batch.getEvents().forEach(event -> Transitions.apply(state, event));
+        sequence += batch.getEvents().size();
+        hash = batchHash;
+        return true;
+    }
+}
