@@ -1,0 +1,156 @@
+package dev.berth.ingest;
+
+import dev.berth.core.Limits;
+import dev.berth.kube.Mirror;
+import dev.berth.kube.Pods;
+import dev.berth.kube.read.NodeReader;
+import dev.berth.kube.read.Observation;
+import dev.berth.kube.read.PodReader;
+import dev.berth.ledger.wire.Avro;
+import dev.berth.schemas.EndPod;
+import dev.berth.schemas.ObjectKind;
+import dev.berth.schemas.ObservePod;
+import dev.berth.schemas.RemoveNode;
+import dev.berth.schemas.Sweep;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Pod;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.avro.specific.SpecificRecord;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Turns mirrored objects into commands, and remembers what it has said so as not to repeat it. */
+final class Observer {
+    private static final Logger LOG = LoggerFactory.getLogger(Observer.class);
+
+    /** At the longest a node's name can be, a sweep of this many still fits in a record. */
+    private static final int KEYS_PER_SWEEP = 1500;
+
+    private static final String TOO_LARGE =
+            "what Berth reads of it is over the limit of " + Limits.OBJECT_BYTES / 1024 + " KiB";
+
+    private final Mirror mirror;
+    private final PodReader podReader;
+    private Map<String, Observation> nodesSent = new HashMap<>();
+    private Map<String, Observation> podsSent = new HashMap<>();
+
+    Observer(Mirror mirror, String schedulerName) {
+        this.mirror = mirror;
+        this.podReader = new PodReader(schedulerName);
+    }
+
+    List<SpecificRecord> changes(Changes.Taken changed) {
+        List<SpecificRecord> commands = new ArrayList<>();
+        changed.nodes().forEach(name -> nodeChanged(name, commands));
+        changed.pods().forEach(key -> podChanged(key, commands));
+        return commands;
+    }
+
+    /** Every node and pod, then the sweeps that close whatever else the ledger holds. */
+    List<SpecificRecord> fullList() {
+        List<SpecificRecord> commands = new ArrayList<>();
+        Map<String, Observation> nodes = new HashMap<>();
+        for (Node node : mirror.nodes()) {
+            String name = node.getMetadata().getName();
+            nodes.put(name, say("Node " + name, read(node, null), nodesSent.get(name), commands));
+        }
+        Map<String, Observation> pods = new HashMap<>();
+        for (Pod pod : mirror.pods()) {
+            String key = Pods.key(pod);
+            if (podReader.matters(pod)) {
+                pods.put(key, say("Pod " + key, read(pod, null), podsSent.get(key), commands));
+            } else if (Pods.isFinished(pod)) {
+                commands.add(new EndPod(Pods.uid(pod), PodReader.endOf(pod))); // A sweep would not say how it ended.
+            }
+        }
+        nodesSent = nodes;
+        podsSent = pods;
+        sweep(ObjectKind.POD, pods.values().stream().map(Observer::uid).sorted().toList(), commands);
+        sweep(ObjectKind.NODE, nodes.keySet().stream().sorted().toList(), commands);
+        return commands;
+    }
+
+    private void nodeChanged(String name, List<SpecificRecord> commands) {
+        Node node = mirror.node(name);
+        Observation last = nodesSent.get(name);
+        if (node != null) {
+            Observation now = read(node, last);
+            if (!now.equals(last)) {
+                nodesSent.put(name, say("Node " + name, now, last, commands));
+            }
+        } else if (nodesSent.remove(name) != null) {
+            commands.add(new RemoveNode(name));
+        }
+    }
+
+    private void podChanged(String key, List<SpecificRecord> commands) {
+        Pod pod = mirror.pod(key);
+        Observation last = podsSent.get(key);
+        boolean matters = pod != null && podReader.matters(pod);
+        if (last != null) {
+            boolean samePod = pod != null && Pods.uid(pod).equals(uid(last));
+            if (!samePod || !matters) {
+                commands.add(new EndPod(uid(last), PodReader.endOf(samePod ? pod : null)));
+                podsSent.remove(key);
+                last = null;
+            }
+        }
+        if (pod != null && matters) {
+            Observation now = read(pod, last);
+            if (!now.equals(last)) {
+                podsSent.put(key, say("Pod " + key, now, last, commands));
+            }
+        }
+    }
+
+    private static Observation read(Node node, @Nullable Observation last) {
+        return wholeOrReduced(() -> NodeReader.read(node), problem -> NodeReader.closed(node, problem), last);
+    }
+
+    private Observation read(Pod pod, @Nullable Observation last) {
+        return wholeOrReduced(() -> podReader.read(pod), problem -> podReader.reduced(pod, problem), last);
+    }
+
+    /** One bad object costs one object, whatever is bad about it. */
+    private static Observation wholeOrReduced(
+            Supplier<Observation> reader, Function<String, Observation> reducer, @Nullable Observation last) {
+        try {
+            Observation whole = reader.get();
+            boolean fits = whole.equals(last) || Avro.sizeOf(whole.command()) <= Limits.OBJECT_BYTES;
+            return fits ? whole : reducer.apply(TOO_LARGE);
+        } catch (RuntimeException e) {
+            LOG.debug("An object could not be read", e);
+            return reducer.apply("Berth failed to read it (" + e.getClass().getSimpleName() + ")");
+        }
+    }
+
+    private static Observation say(
+            String object, Observation now, @Nullable Observation last, List<SpecificRecord> commands) {
+        if (now.problem() != null && (last == null || !now.problem().equals(last.problem()))) {
+            LOG.warn("{}: {}", object, now.problem());
+        }
+        commands.add(now.command());
+        return now;
+    }
+
+    private static void sweep(ObjectKind kind, List<String> sorted, List<SpecificRecord> commands) {
+        String after = "";
+        int from = 0;
+        for (; sorted.size() - from > KEYS_PER_SWEEP; from += KEYS_PER_SWEEP) {
+            String through = sorted.get(from + KEYS_PER_SWEEP - 1);
+            commands.add(new Sweep(kind, after, through, sorted.subList(from, from + KEYS_PER_SWEEP)));
+            after = through;
+        }
+        commands.add(new Sweep(kind, after, null, sorted.subList(from, sorted.size())));
+    }
+
+    private static String uid(Observation ofPod) {
+        return ((ObservePod) ofPod.command()).getPod().getUid();
+    }
+}

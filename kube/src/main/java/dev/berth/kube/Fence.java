@@ -1,0 +1,27 @@
+package dev.berth.kube;
+
+import dev.berth.kube.hami.HamiDecision;
+import io.fabric8.kubernetes.api.model.Pod;
+import java.util.regex.Pattern;
+
+/**
+ * The write that must come before a reservation is given back. It changes the pod's version, which fails any Binding
+ * under way, and it names the attempt, which stops a stale leader that reads the new version from binding afresh.
+ */
+public final class Fence {
+    public static final String ANNOTATION = "berth.dev/withdrawn-attempt";
+
+    private static final Pattern ATTEMPT = Pattern.compile("\\d{1,15}");
+
+    private Fence() {}
+
+    /** The highest attempt that may no longer bind the pod. */
+    public static long through(Pod pod) {
+        String value = Pods.annotation(pod, ANNOTATION);
+        return value != null && ATTEMPT.matcher(value).matches() ? Long.parseLong(value) : 0;
+    }
+
+    public static MetadataPatch against(Pod pod, long attempt) {
+        return HamiDecision.strip(MetadataPatch.ifUnchanged(pod)).annotate(ANNOTATION, Long.toString(attempt));
+    }
+}

@@ -1,0 +1,130 @@
+package dev.berth.kube.client;
+
+import dev.berth.kube.Mirror;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutionException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The mirror of a real cluster. After an outage it starts new informers: one that resumes would say that it is watching
+ * while it still replays the past, and nothing tells when it has caught up.
+ */
+public final class InformerMirror implements Mirror, AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(InformerMirror.class);
+    private static final Duration CHECK = Duration.ofMillis(100);
+    private static final Duration RETRY = Duration.ofSeconds(1);
+
+    /** Servers end watches routinely. One that is back this soon resumes where it was, and has missed nothing. */
+    private static final Duration RESUME_WITHIN = Duration.ofSeconds(2);
+
+    private final KubernetesClient client;
+    private final List<Listener> listeners = new CopyOnWriteArrayList<>();
+    private final Thread thread = new Thread(this::keepWatching, "berth-mirror");
+    private volatile Watches current;
+    private volatile long spell;
+
+    public InformerMirror(KubernetesClient client) {
+        this.client = client;
+        this.current = new Watches(client, listeners); // Never started: the empty mirror.
+        thread.start();
+    }
+
+    @Override
+    public long spell() {
+        return current.broken() == null ? spell : 0;
+    }
+
+    @Override
+    public @Nullable Pod pod(String key) {
+        return current.pods().getByKey(key);
+    }
+
+    @Override
+    public @Nullable Node node(String name) {
+        return current.nodes().getByKey(name);
+    }
+
+    @Override
+    public List<Pod> pods() {
+        return current.pods().list();
+    }
+
+    @Override
+    public List<Node> nodes() {
+        return current.nodes().list();
+    }
+
+    @Override
+    public List<Pod> podsOn(String node) {
+        return current.podsOn(node);
+    }
+
+    @Override
+    public Runnable subscribe(Listener listener) {
+        listeners.add(listener);
+        return () -> listeners.remove(listener);
+    }
+
+    @Override
+    public void close() {
+        thread.interrupt();
+    }
+
+    private void keepWatching() {
+        long spells = 0;
+        String reported = null;
+        try {
+            while (true) {
+                try (Watches next = new Watches(client, listeners)) {
+                    next.start();
+                    current = next;
+                    spell = ++spells;
+                    if (spells > 1 || reported != null) {
+                        LOG.info("Watching {} again", client.getMasterUrl());
+                    }
+                    reported = null;
+                    String cause = awaitBreak(next);
+                    spell = 0;
+                    LOG.warn(
+                            "Lost sight of {}: {}. Nothing is placed until it has been listed again",
+                            client.getMasterUrl(),
+                            cause);
+                } catch (ExecutionException e) {
+                    String cause = ClusterException.describe(e);
+                    if (!cause.equals(reported)) {
+                        LOG.warn("Cannot list pods and nodes at {}: {}. Trying on", client.getMasterUrl(), cause);
+                        reported = cause;
+                    }
+                    Thread.sleep(RETRY.toMillis());
+                }
+            }
+        } catch (InterruptedException e) {
+            LOG.debug("The mirror has stopped");
+        } finally {
+            spell = 0;
+        }
+    }
+
+    private static String awaitBreak(Watches watches) throws InterruptedException {
+        long connectedAt = System.nanoTime();
+        while (true) {
+            String broken = watches.broken();
+            if (broken != null) {
+                return broken;
+            }
+            if (watches.connected()) {
+                connectedAt = System.nanoTime();
+            } else if (System.nanoTime() - connectedAt > RESUME_WITHIN.toNanos()) {
+                return "a watch cannot reconnect";
+            }
+            Thread.sleep(CHECK.toMillis());
+        }
+    }
+}

@@ -1,0 +1,70 @@
+package dev.berth.kube.client;
+
+import dev.berth.kube.Leadership;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.extended.leaderelection.LeaderCallbacks;
+import io.fabric8.kubernetes.client.extended.leaderelection.LeaderElectionConfig;
+import io.fabric8.kubernetes.client.extended.leaderelection.resourcelock.LeaseLock;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Leadership by a Kubernetes Lease. It only keeps writers from getting in each other's way; epochs keep them safe. */
+public final class LeaseLeadership implements Leadership {
+    private static final Logger LOG = LoggerFactory.getLogger(LeaseLeadership.class);
+    private static final Duration LEASE = Duration.ofSeconds(15);
+    private static final Duration RENEW_DEADLINE = Duration.ofSeconds(10);
+    private static final Duration RETRY = Duration.ofSeconds(1);
+
+    private final KubernetesClient client;
+    private final LeaseName lease;
+    private final String identity;
+    private volatile boolean standby;
+
+    /** With the same identity after a restart, a crashed leader need not wait for its own Lease to expire. */
+    public LeaseLeadership(KubernetesClient client, LeaseName lease, String identity) {
+        this.client = client;
+        this.lease = lease;
+        this.identity = identity;
+    }
+
+    @Override
+    public Term await() throws InterruptedException {
+        CountDownLatch leading = new CountDownLatch(1);
+        CountDownLatch stopped = new CountDownLatch(1);
+        LeaderCallbacks callbacks = new LeaderCallbacks(leading::countDown, stopped::countDown, this::leaderIs);
+        CompletableFuture<?> election = client.leaderElector()
+                .withConfig(new LeaderElectionConfig(
+                        new LeaseLock(lease.namespace(), lease.name(), identity),
+                        LEASE,
+                        RENEW_DEADLINE,
+                        RETRY,
+                        callbacks,
+                        true,
+                        lease.name()))
+                .build()
+                .start();
+        try {
+            leading.await();
+        } catch (InterruptedException e) {
+            election.cancel(true);
+            throw e;
+        }
+        return new Term(() -> stopped.getCount() == 0, () -> election.cancel(true));
+    }
+
+    @Override
+    public boolean isStandby() {
+        return standby;
+    }
+
+    private void leaderIs(@Nullable String leader) {
+        standby = leader != null && !leader.isEmpty() && !leader.equals(identity);
+        if (standby) {
+            LOG.info("Standing by: {} holds the Lease {}", leader, lease);
+        }
+    }
+}

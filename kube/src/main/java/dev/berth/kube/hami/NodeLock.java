@@ -1,0 +1,45 @@
+package dev.berth.kube.hami;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.berth.kube.MetadataPatch;
+import dev.berth.kube.Pods;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Pod;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * HAMi's node lock. The kubelet does not tell the device plugin which pod it is allocating for, so the plugin serves the
+ * pod that this annotation names. Berth writes it as that pointer, and never contends for it.
+ */
+public final class NodeLock {
+    public static final String ANNOTATION = "hami.io/mutex.lock";
+
+    private NodeLock() {}
+
+    public static boolean isSet(Node node) {
+        return Pods.annotation(node, ANNOTATION) != null;
+    }
+
+    /** The {@code namespace/name} that the lock points at, or null if it is absent or points at nothing. */
+    public static @Nullable String target(Node node) {
+        String[] parts =
+                requireNonNullElse(Pods.annotation(node, ANNOTATION), "").split(",", -1);
+        return parts.length == 3 && !parts[1].isEmpty() && !parts[2].isEmpty() ? parts[1] + "/" + parts[2] : null;
+    }
+
+    public static MetadataPatch point(Node node, Pod pod, Instant now) {
+        String value = String.join(
+                ",",
+                now.truncatedTo(ChronoUnit.SECONDS).toString(),
+                pod.getMetadata().getNamespace(),
+                pod.getMetadata().getName());
+        return MetadataPatch.ifUnchanged(node).annotate(ANNOTATION, value);
+    }
+
+    public static MetadataPatch clear(Node node) {
+        return MetadataPatch.ifUnchanged(node).annotate(ANNOTATION, null);
+    }
+}

@@ -1,0 +1,188 @@
+package dev.berth.scheduler;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.core.place.Explanation;
+import dev.berth.kube.ApiException;
+import dev.berth.kube.ApiServer;
+import dev.berth.kube.Mirror;
+import dev.berth.kube.PodEvent;
+import dev.berth.kube.Pods;
+import dev.berth.schemas.PodFacts;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodCondition;
+import io.fabric8.kubernetes.api.model.PodStatus;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Tells users what became of their pods, on one thread so that it never crowds out bindings. A pod's first condition
+ * goes out at once. Changed counts and Kubernetes Events come last, and slowly.
+ */
+final class Reporter implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Reporter.class);
+    private static final String CONDITION = "PodScheduled";
+    private static final Duration SLOW_SPACING = Duration.ofMillis(25);
+
+    /** Events are a courtesy. Past this many the oldest are dropped, as kube-scheduler's recorder drops its own. */
+    private static final int EVENTS_MAX = 5000;
+
+    private record Wait(PodFacts pod, Explanation explanation) {}
+
+    private final ApiServer api;
+    private final Mirror mirror;
+    private final Set<String> told = new HashSet<>();
+    private final Map<String, Wait> first = new LinkedHashMap<>();
+    private final Map<String, Wait> updates = new LinkedHashMap<>();
+    private final Deque<Runnable> events = new ArrayDeque<>();
+    private final Thread thread = new Thread(this::work, "berth-reporter");
+    private long slowAt = System.nanoTime();
+    private boolean eventsTurn;
+
+    Reporter(ApiServer api, Mirror mirror) {
+        this.api = api;
+        this.mirror = mirror;
+        thread.start();
+    }
+
+    synchronized void waiting(PodFacts pod, Explanation explanation) {
+        String uid = pod.getUid();
+        (told.add(uid) || first.containsKey(uid) ? first : updates).put(uid, new Wait(pod, explanation));
+        notifyAll();
+    }
+
+    /** The pod waits no more. */
+    synchronized void forget(String uid) {
+        told.remove(uid);
+        first.remove(uid);
+        updates.remove(uid);
+    }
+
+    void scheduled(Pod pod, String node) {
+        record(pod, PodEvent.scheduled(pod, node));
+    }
+
+    @Override
+    public void close() {
+        thread.interrupt();
+    }
+
+    private synchronized void record(Pod pod, PodEvent event) {
+        if (events.size() == EVENTS_MAX) {
+            events.removeFirst();
+        }
+        events.add(() -> api.record(pod, event));
+        if (events.size() == 1) {
+            notifyAll();
+        }
+    }
+
+    private void work() {
+        try {
+            while (!Thread.interrupted()) {
+                try {
+                    next().run();
+                } catch (ApiException e) {
+                    LOG.debug("An Event was not recorded: {}", e.getMessage());
+                }
+            }
+        } catch (InterruptedException e) {
+            LOG.debug("The reporter has stopped");
+        }
+    }
+
+    private synchronized Runnable next() throws InterruptedException {
+        while (first.isEmpty()) {
+            long early = slowAt + SLOW_SPACING.toNanos() - System.nanoTime();
+            if (updates.isEmpty() && events.isEmpty()) {
+                wait();
+            } else if (early > 0) {
+                TimeUnit.NANOSECONDS.timedWait(this, early);
+            } else {
+                eventsTurn = !eventsTurn;
+                return updates.isEmpty() || (eventsTurn && !events.isEmpty()) ? slowly(events.removeFirst()) : update();
+            }
+        }
+        Wait wait = takeOldest(first);
+        return () -> writeCondition(wait, true);
+    }
+
+    /** One that turns out to change nothing takes no turn. */
+    private Runnable update() {
+        Wait wait = takeOldest(updates);
+        Runnable write = () -> writeCondition(wait, false);
+        return needsWriting(wait, mirror.pod(Pods.key(wait.pod()))) ? slowly(write) : () -> {};
+    }
+
+    private Runnable slowly(Runnable write) {
+        slowAt = System.nanoTime();
+        return write;
+    }
+
+    private static Wait takeOldest(Map<String, Wait> waits) {
+        return requireNonNull(waits.remove(waits.keySet().iterator().next()));
+    }
+
+    private void writeCondition(Wait wait, boolean withEvent) {
+        Pod pod = mirror.pod(Pods.key(wait.pod()));
+        if (pod == null || !needsWriting(wait, pod)) {
+            return;
+        }
+        String message = wait.explanation().message();
+        PodCondition before = conditionOf(pod);
+        PodCondition condition = new PodCondition();
+        condition.setType(CONDITION);
+        condition.setStatus("False");
+        condition.setReason(wait.explanation().anotherNodeCouldHelp() ? "Unschedulable" : "SchedulerError");
+        condition.setMessage(message);
+        if (before == null || before.getLastTransitionTime() == null) {
+            condition.setLastTransitionTime(
+                    Instant.now().truncatedTo(ChronoUnit.SECONDS).toString());
+        }
+        PodStatus status = new PodStatus();
+        status.setConditions(List.of(condition));
+        try {
+            api.patchStatus(pod, status); // Conditional, or a late one would mark a bound pod unscheduled.
+        } catch (ApiException e) {
+            retry(wait);
+        }
+        if (withEvent) {
+            record(pod, PodEvent.failedScheduling(message));
+        }
+    }
+
+    private synchronized void retry(Wait wait) {
+        if (told.contains(wait.pod().getUid())) {
+            updates.putIfAbsent(wait.pod().getUid(), wait);
+        }
+    }
+
+    private static boolean needsWriting(Wait wait, @Nullable Pod pod) {
+        if (pod == null || !Pods.uid(pod).equals(wait.pod().getUid()) || !Pods.awaitsNode(pod)) {
+            return false;
+        }
+        PodCondition condition = conditionOf(pod);
+        return condition == null || !wait.explanation().message().equals(condition.getMessage());
+    }
+
+    private static @Nullable PodCondition conditionOf(Pod pod) {
+        return pod.getStatus() == null
+                ? null
+                : pod.getStatus().getConditions().stream()
+                        .filter(condition -> CONDITION.equals(condition.getType()))
+                        .findFirst()
+                        .orElse(null);
+    }
+}

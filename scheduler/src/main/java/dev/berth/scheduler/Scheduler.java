@@ -1,0 +1,184 @@
+package dev.berth.scheduler;
+
+import dev.berth.core.place.Explanation;
+import dev.berth.core.state.ClusterState;
+import dev.berth.core.state.NodeState;
+import dev.berth.core.state.Transitions;
+import dev.berth.kube.ApiServer;
+import dev.berth.kube.Mirror;
+import dev.berth.kube.Pods;
+import dev.berth.ledger.client.Follower;
+import dev.berth.ledger.client.Session;
+import dev.berth.scheduler.bind.Binder;
+import dev.berth.schemas.GapOpened;
+import dev.berth.schemas.Holding;
+import dev.berth.schemas.PlacementRejected;
+import dev.berth.schemas.PodFacts;
+import dev.berth.schemas.PodRow;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import org.apache.avro.specific.SpecificRecord;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The placing loop. One thread follows committed events, proposes placements, and passes acceptances to the binder. */
+public final class Scheduler implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Scheduler.class);
+
+    /** Pods tried between two looks at the inbox, which may hold a more urgent one. */
+    private static final int TRIES_PER_ROUND = 512;
+
+    private static final int UNANSWERED_MAX = 4096;
+    private static final Duration CHORES = Duration.ofSeconds(1);
+
+    private final Session session;
+    private final BlockingQueue<Runnable> inbox = new LinkedBlockingQueue<>();
+    private final List<SpecificRecord> outbox = new ArrayList<>();
+    private final Refusals refusals = new Refusals();
+    private final Follower.Subscription subscription;
+    private final View view;
+    private final Reporter reporter;
+    private final PendingQueue queue;
+    private final Binder binder;
+    private final Counter rejections;
+    private boolean reconciled;
+    private long choresAt = System.nanoTime();
+
+    public Scheduler(Session session, ApiServer api, Mirror mirror, String name, MeterRegistry metrics) {
+        this.session = session;
+        rejections = Counter.builder("berth.placements.rejected")
+                .description("Proposals that the ledger turned down because the cluster had changed")
+                .register(metrics);
+        subscription =
+                session.subscribe(batch -> inbox.add(() -> batch.getEvents().forEach(this::onEvent)));
+        view = new View(ClusterState.of(subscription.rows()));
+        reporter = new Reporter(api, mirror);
+        queue = new PendingQueue(view.state(), reporter::waiting);
+        binder = new Binder(api, mirror, name, new Outcomes(), metrics);
+    }
+
+    /** Runs until it is interrupted or its session is superseded. */
+    public void run() throws InterruptedException {
+        view.state().pods().stream().map(row -> row.getPod().getUid()).toList().forEach(this::track);
+        while (true) {
+            react();
+            for (int i = 0; i < TRIES_PER_ROUND && canPropose(); i++) {
+                PendingQueue.Choice choice = queue.tryNext();
+                if (choice != null) {
+                    outbox.add(view.propose(choice.pod().getUid(), choice.fit()));
+                    reporter.forget(choice.pod().getUid());
+                }
+            }
+            session.send(outbox);
+            outbox.clear();
+            Runnable news = inbox.poll(canPropose() ? 0 : CHORES.toMillis(), TimeUnit.MILLISECONDS);
+            for (; news != null; news = inbox.poll()) {
+                news.run();
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        subscription.close();
+        binder.close();
+        reporter.close();
+    }
+
+    private boolean canPropose() {
+        return reconciled && queue.hasReady() && view.unanswered() < UNANSWERED_MAX;
+    }
+
+    private void onEvent(Object event) {
+        view.apply(event);
+        String uid = Transitions.podOf(event);
+        if (uid != null) {
+            track(uid);
+        }
+        if (event instanceof PlacementRejected) {
+            rejections.increment();
+        } else if (event instanceof GapOpened) {
+            reconciled = false;
+            binder.pause();
+        }
+    }
+
+    /** Puts the pod where its row says it belongs: with the queue, with the binder, or with neither. */
+    private void track(String uid) {
+        PodRow row = view.state().pod(uid);
+        Holding holding = row == null ? null : row.getHolding();
+        queue.remove(uid);
+        if (row == null || (holding != null && holding.getBound())) {
+            binder.forget(uid);
+            reporter.forget(uid);
+            refusals.forget(uid);
+        } else if (holding == null) {
+            binder.forget(uid);
+            if (!refusals.isResting(uid)) {
+                queue.add(row.getPod());
+            }
+        } else if (!view.isProposed(uid)) {
+            binder.carryOut(row.getPod(), row.getAttempt(), holding);
+        }
+    }
+
+    private void react() {
+        session.header(); // Throws once another scheduler has taken over.
+        ClusterState state = view.state();
+        if (!state.header().getSynced()) {
+            return;
+        }
+        List<NodeState> changed = view.takeChangedNodes();
+        queue.reconsider(changed);
+        // A reservation can wait long for its hand-off, or outlive a restart, and its node may change meanwhile.
+        for (NodeState node : reconciled ? changed : state.nodeList()) {
+            view.lapsedReservations(node)
+                    .forEach((uid, cause) ->
+                            binder.abort(uid, "node " + node.name() + " is now among those " + cause.phrase()));
+        }
+        if (!reconciled) {
+            reconciled = true;
+            binder.resume(state.nodeList().stream()
+                    .filter(node -> node.signals().containsKey(Binder.STALL_SOURCE))
+                    .map(NodeState::name)
+                    .toList());
+        }
+        if (System.nanoTime() - choresAt > CHORES.toNanos()) {
+            choresAt = System.nanoTime();
+            queue.refreshReasons();
+            refusals.takeDue().forEach(this::track);
+        }
+    }
+
+    /** Called on the binder's threads. */
+    private final class Outcomes implements Binder.Listener {
+        @Override
+        public void bound(Pod pod, String node) {
+            reporter.scheduled(pod, node);
+        }
+
+        @Override
+        public void refused(PodFacts pod, String message) {
+            inbox.add(() -> {
+                if (view.state().pod(pod.getUid()) != null) {
+                    refusals.add(pod.getUid());
+                    reporter.waiting(pod, new Explanation(List.of(message), Map.of()));
+                }
+            });
+            LOG.warn("Pod {}: {}", Pods.key(pod), message);
+        }
+
+        @Override
+        public void tell(SpecificRecord command) {
+            inbox.add(() -> outbox.add(command));
+        }
+    }
+}
