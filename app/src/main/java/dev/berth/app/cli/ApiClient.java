@@ -1,0 +1,79 @@
+package dev.berth.app.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.berth.app.Failure;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.HttpURLConnection;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Reads whole lists from the HTTP API. */
+final class ApiClient {
+    private static final int CONNECT_MILLIS = 5_000;
+    private static final int READ_MILLIS = 30_000;
+
+    private final JsonMapper json = new JsonMapper();
+    private final URI server;
+
+    ApiClient(URI server) {
+        this.server = server;
+    }
+
+    List<JsonNode> list(String name, Map<String, @Nullable String> filters) {
+        Map<String, @Nullable String> query = new TreeMap<>(filters);
+        query.put("limit", "1000");
+        List<JsonNode> items = new ArrayList<>();
+        do {
+            JsonNode page = get("/api/v1/" + name, query);
+            page.path("items").forEach(items::add);
+            query.put("next", page.path("next").stringValue(null));
+        } while (query.get("next") != null);
+        return items;
+    }
+
+    private JsonNode get(String path, Map<String, @Nullable String> query) {
+        StringJoiner url = new StringJoiner("&", server + path + "?", "");
+        query.forEach((key, value) -> {
+            if (value != null) {
+                url.add(key + "=" + URLEncoder.encode(value, UTF_8));
+            }
+        });
+        String notBerth = server + " does not answer as Berth's API does";
+        try {
+            // It starts in a tenth of the time that java.net.http takes, which sets up TLS even for plain HTTP.
+            HttpURLConnection http =
+                    (HttpURLConnection) URI.create(url.toString()).toURL().openConnection();
+            http.setConnectTimeout(CONNECT_MILLIS);
+            http.setReadTimeout(READ_MILLIS);
+            boolean succeeded = http.getResponseCode() == HttpURLConnection.HTTP_OK;
+            try (InputStream body = succeeded
+                    ? http.getInputStream()
+                    : requireNonNullElse(http.getErrorStream(), InputStream.nullInputStream())) {
+                JsonNode answer = json.readTree(body);
+                if (!succeeded || !answer.path("items").isArray()) {
+                    throw new Failure(answer.path("detail").stringValue(notBerth));
+                }
+                return answer;
+            }
+        } catch (JacksonException e) {
+            throw new Failure(notBerth, e);
+        } catch (IOException e) {
+            throw new Failure(
+                    "cannot reach Berth at " + server + ": " + e.getMessage()
+                            + ". Start `berth run` or `berth demo`, or give --server",
+                    e);
+        }
+    }
+}

@@ -1,0 +1,25 @@
+package dev.berth.api;
+
+import dev.berth.core.state.ClusterState;
+import dev.berth.ledger.client.FollowedCluster;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A cluster, as the API lists it.
+ *
+ * @param reconciled false from a start or a gap until the cluster has been listed anew; nothing is placed meanwhile
+ */
+public record ClusterItem(
+        String name, int devices, int pendingPods, @Nullable Instant lastSeen, boolean reconciled, long sequence) {
+    static ClusterItem of(FollowedCluster cluster) {
+        ClusterState state = cluster.state();
+        return new ClusterItem(
+                cluster.name(),
+                state.deviceCount(),
+                state.pendingPods(),
+                cluster.lastSeen(),
+                state.header().getSynced(),
+                cluster.sequence());
+    }
+}

@@ -1,0 +1,95 @@
+package dev.berth.api;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.api.ListRequest.Match;
+import dev.berth.api.ListRequest.Position;
+import dev.berth.core.state.NodeState;
+import dev.berth.ledger.client.FollowedCluster;
+import dev.berth.schemas.PodRow;
+import io.javalin.http.HttpStatus;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The lists under {@code /api/v1}. Each walks the sorted state from where its last page ended. */
+final class Queries {
+    private Queries() {}
+
+    static Page<ClusterItem> clusters(
+            NavigableMap<String, FollowedCluster> clusters, Map<String, List<String>> parameters) {
+        ListRequest request = new ListRequest(parameters);
+        return request.page(clusters.tailMap(request.after().cluster(), false).values().stream()
+                .map(cluster -> new Match<>(new Position(cluster.name(), "", ""), () -> ClusterItem.of(cluster))));
+    }
+
+    static Page<DeviceItem> devices(
+            NavigableMap<String, FollowedCluster> clusters, Map<String, List<String>> parameters) {
+        ListRequest request = new ListRequest(parameters, "cluster", "node");
+        return walk(clusters, request, NodeState::devices, device -> true, DeviceItem::of);
+    }
+
+    /** Pods with GPUs. The ledger holds other pods too, for their CPU and memory. */
+    static Page<AllocationItem> allocations(
+            NavigableMap<String, FollowedCluster> clusters, Map<String, List<String>> parameters) {
+        ListRequest request = new ListRequest(parameters, "cluster", "node", "namespace", "device");
+        String device = request.get("device");
+        return walk(
+                clusters,
+                request,
+                NodeState::holders,
+                row -> hasGpus(row)
+                        && request.accepts("namespace", row.getPod().getNamespace())
+                        && (device == null || holds(row, device)),
+                (cluster, node, row) -> AllocationItem.of(cluster, row.getPod(), requireNonNull(row.getHolding())));
+    }
+
+    static boolean hasGpus(PodRow row) {
+        return !row.getPod().getDemand().getAsks().isEmpty();
+    }
+
+    private static boolean holds(PodRow row, String device) {
+        return requireNonNull(row.getHolding()).getGrants().stream()
+                .anyMatch(grant -> grant.getDevice().equals(device));
+    }
+
+    private interface Itemizer<V, T> {
+        T of(String cluster, NodeState node, V value);
+    }
+
+    private static <V, T> Page<T> walk(
+            NavigableMap<String, FollowedCluster> clusters,
+            ListRequest request,
+            Function<NodeState, NavigableMap<String, V>> entriesOf,
+            Predicate<V> wanted,
+            Itemizer<V, T> itemizer) {
+        String named = request.get("cluster");
+        if (named != null && !clusters.containsKey(named)) {
+            throw new Problem(HttpStatus.NOT_FOUND, "cluster: the ledger has none named \"" + named + "\"");
+        }
+        Position after = request.after();
+        return request.page(only(clusters, named, after.cluster()).flatMap(cluster -> {
+            boolean resumed = cluster.name().equals(after.cluster());
+            return only(cluster.state().nodes(), request.get("node"), resumed ? after.node() : "")
+                    .flatMap(node -> entriesOf
+                            .apply(node)
+                            .tailMap(resumed && node.name().equals(after.node()) ? after.key() : "", false)
+                            .entrySet()
+                            .stream()
+                            .filter(entry -> wanted.test(entry.getValue()))
+                            .map(entry -> new Match<>(
+                                    new Position(cluster.name(), node.name(), entry.getKey()),
+                                    () -> itemizer.of(cluster.name(), node, entry.getValue()))));
+        }));
+    }
+
+    /** The values from a key on, or just the one named. */
+    private static <V> Stream<V> only(NavigableMap<String, V> map, @Nullable String named, String from) {
+        NavigableMap<String, V> rest = map.tailMap(from, true);
+        return named == null ? rest.values().stream() : Stream.ofNullable(rest.get(named));
+    }
+}

@@ -1,0 +1,5 @@
+/** The read-only HTTP API. */
+@NullMarked
+package dev.berth.api;
+
+import org.jspecify.annotations.NullMarked;
