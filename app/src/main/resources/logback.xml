@@ -12,6 +12,8 @@
   <logger name="io.fabric8" level="${BERTH_LIBRARY_LOG_LEVEL:-OFF}"/>
   <logger name="io.vertx" level="${BERTH_LIBRARY_LOG_LEVEL:-OFF}"/>
   <logger name="io.javalin" level="${BERTH_LIBRARY_LOG_LEVEL:-OFF}"/>
+  <!-- Netty trips over its own listeners when a client closes with connections open. -->
+  <logger name="io.netty.util.concurrent.DefaultPromise.rejectedExecution" level="OFF"/>
 
   <root level="${BERTH_LIBRARY_LOG_LEVEL:-ERROR}">
     <appender-ref ref="stderr"/>

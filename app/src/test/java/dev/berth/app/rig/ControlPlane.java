@@ -1,0 +1,173 @@
+package dev.berth.app.rig;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.berth.kube.client.Kubeconfig;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientBuilder;
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyPairGenerator;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/** A real etcd and kube-apiserver on loopback, with Berth's RBAC applied. It has no controllers and no kubelets. */
+public final class ControlPlane implements AutoCloseable {
+    /** Who a kubeconfig speaks for. */
+    public enum User {
+        ADMIN("admin,1,system:masters"),
+        BERTH("system:serviceaccount:berth:berth,2,system:serviceaccounts"),
+        NOBODY("nobody,3");
+
+        private final String identity;
+        private final String token = UUID.randomUUID().toString();
+
+        User(String identity) {
+            this.identity = identity;
+        }
+    }
+
+    private final Path folder;
+    private final int etcdPort = Child.freePort();
+    private final int port = Child.freePort();
+    private final Child etcd;
+    private final Child apiServer;
+    private final KubernetesClient admin;
+
+    public ControlPlane(Path parent, String... extraFlags) throws Exception {
+        Path etcdProgram = Tools.controlPlane("etcd");
+        Path apiServerProgram = Tools.controlPlane("kube-apiserver");
+        folder = Files.createTempDirectory(parent, "control-plane-");
+        String etcdUrl = "http://127.0.0.1:" + etcdPort;
+        String peerUrl = "http://127.0.0.1:" + Child.freePort();
+        etcd = new Child(
+                folder,
+                Map.of(),
+                List.of(
+                        etcdProgram,
+                        "--data-dir=" + folder.resolve("etcd"),
+                        "--listen-client-urls=" + etcdUrl,
+                        "--advertise-client-urls=" + etcdUrl,
+                        "--listen-peer-urls=" + peerUrl,
+                        "--initial-advertise-peer-urls=" + peerUrl,
+                        "--initial-cluster=default=" + peerUrl));
+        Path tokens = Files.write(
+                folder.resolve("tokens.csv"),
+                Stream.of(User.values())
+                        .map(user -> user.token + "," + user.identity)
+                        .toList());
+        Path key = Files.writeString(folder.resolve("sa.key"), signingKey());
+        List<Object> command = new ArrayList<>(List.of(
+                apiServerProgram,
+                "--etcd-servers=" + etcdUrl,
+                "--cert-dir=" + folder,
+                "--bind-address=127.0.0.1",
+                "--advertise-address=127.0.0.1",
+                "--secure-port=" + port,
+                "--endpoint-reconciler-type=none",
+                "--service-cluster-ip-range=127.1.0.0/24",
+                "--authorization-mode=RBAC",
+                "--token-auth-file=" + tokens,
+                "--service-account-key-file=" + key,
+                "--service-account-signing-key-file=" + key,
+                "--service-account-issuer=https://localhost",
+                "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition"));
+        command.addAll(List.of(extraFlags));
+        apiServer = new Child(folder, Map.of(), command);
+        apiServer.awaitUp(() -> Files.exists(folder.resolve("apiserver.key")));
+
+        Config config = config(User.ADMIN);
+        config.setRequestRetryBackoffLimit(0);
+        admin = new KubernetesClientBuilder().withConfig(config).build();
+        apiServer.awaitUp(() -> "ok".equals(admin.raw("/readyz"))
+                && admin.namespaces().withName("default").get() != null);
+        try (InputStream rbac = Files.newInputStream(BerthProcess.ROOT.resolve("deploy/rbac.yaml"))) {
+            admin.load(rbac).items().forEach(item -> admin.resource(item).create());
+        }
+    }
+
+    public KubernetesClient admin() {
+        return admin;
+    }
+
+    public int port() {
+        return port;
+    }
+
+    public Config config(User user) {
+        return Kubeconfig.load(kubeconfig(user, port), null);
+    }
+
+    /** A kubeconfig whose context is named "test", for the server or for a relay in front of it. */
+    public Path kubeconfig(User user, int serverPort) {
+        String text = """
+                apiVersion: v1
+                kind: Config
+                current-context: test
+                contexts: [{name: test, context: {cluster: test, user: test}}]
+                clusters: [{name: test, cluster: {server: "https://127.0.0.1:%d", certificate-authority: "%s"}}]
+                users: [{name: test, user: {token: "%s"}}]
+                """.formatted(serverPort, folder.resolve("apiserver.crt"), user.token);
+        try {
+            return Files.writeString(folder.resolve(user + "-" + serverPort + ".kubeconfig"), text);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Creates the objects side by side. */
+    public void createAll(List<? extends HasMetadata> objects) {
+        Parallel.forEach(objects, 32, object -> admin.resource(object).create());
+    }
+
+    /** Merges JSON into an object or, with a path such as "status", into a subresource. */
+    public void merge(HasMetadata object, String subresource, String json) {
+        var resource = admin.resource(object);
+        (subresource.isEmpty() ? resource : resource.subresource(subresource))
+                .patch(PatchContext.of(PatchType.JSON_MERGE), json);
+    }
+
+    /** Throws etcd's history away, so that a watch which resumes from before now is told that it has expired. */
+    public void compact() throws Exception {
+        String revision = admin.namespaces().list().getMetadata().getResourceVersion();
+        HttpResponse<String> response = HttpClient.newHttpClient()
+                .send(
+                        HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + etcdPort + "/v3/kv/compaction"))
+                                .version(HttpClient.Version.HTTP_1_1)
+                                .POST(HttpRequest.BodyPublishers.ofString("{\"revision\":" + revision + "}"))
+                                .build(),
+                        HttpResponse.BodyHandlers.ofString());
+        assertThat(response.statusCode()).as(response.body()).isEqualTo(200);
+    }
+
+    @Override
+    public void close() {
+        admin.close();
+        apiServer.close();
+        etcd.close();
+    }
+
+    private static String signingKey() throws GeneralSecurityException {
+        KeyPairGenerator generator = KeyPairGenerator.getInstance("RSA");
+        generator.initialize(2048);
+        String body = Base64.getMimeEncoder()
+                .encodeToString(generator.generateKeyPair().getPrivate().getEncoded());
+        return "-----BEGIN PRIVATE KEY-----\n" + body + "\n-----END PRIVATE KEY-----\n";
+    }
+}
