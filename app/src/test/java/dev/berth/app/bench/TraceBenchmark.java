@@ -39,6 +39,12 @@ record TraceBenchmark(Path folder, List<Node> nodes, List<Pod> pods) {
                         pods.size(),
                         (binds.lastNanos() - start) / 1e9,
                         (binds.lastNanos() - binds.firstNanos()) / 1e9);
+                berth.child()
+                        .output()
+                        .lines()
+                        .filter(line -> !line.contains(" INFO "))
+                        .limit(20)
+                        .forEach(out::println);
                 out.printf(
                         "Berth's CPU, broker included: %d s%n",
                         berth.child().cpuTime().toSeconds());

@@ -75,6 +75,11 @@ public final class InformerMirror implements Mirror, AutoCloseable {
     @Override
     public void close() {
         thread.interrupt();
+        try {
+            thread.join(); // so that it is not still starting a watch when the client closes
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     private void keepWatching() {

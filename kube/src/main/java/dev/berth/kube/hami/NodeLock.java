@@ -8,6 +8,8 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 public final class NodeLock {
     public static final String ANNOTATION = "hami.io/mutex.lock";
 
+    /** A time, a namespace and a pod's name. */
+    private static final Pattern FORM = Pattern.compile("[^,]*,([a-z0-9][-a-z0-9]{0,62}),([a-z0-9][-.a-z0-9]{0,252})");
+
     private NodeLock() {}
 
     public static boolean isSet(Node node) {
@@ -25,9 +30,8 @@ public final class NodeLock {
 
     /** The {@code namespace/name} that the lock points at, or null if it is absent or points at nothing. */
     public static @Nullable String target(Node node) {
-        String[] parts =
-                requireNonNullElse(Pods.annotation(node, ANNOTATION), "").split(",", -1);
-        return parts.length == 3 && !parts[1].isEmpty() && !parts[2].isEmpty() ? parts[1] + "/" + parts[2] : null;
+        Matcher lock = FORM.matcher(requireNonNullElse(Pods.annotation(node, ANNOTATION), ""));
+        return lock.matches() ? lock.group(1) + "/" + lock.group(2) : null;
     }
 
     public static MetadataPatch point(Node node, Pod pod, Instant now) {
