@@ -5,9 +5,11 @@ import dev.berth.kube.Mirror;
 import dev.berth.ledger.client.Session;
 import dev.berth.schemas.CloseGap;
 import dev.berth.schemas.ClusterRow;
+import dev.berth.schemas.ObservePod;
 import dev.berth.schemas.OpenGap;
 import dev.berth.schemas.Tick;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.avro.specific.SpecificRecord;
 
@@ -19,21 +21,27 @@ public final class Ingest {
     /** The least time between two batches. The first change goes at once; a burst then shares transactions. */
     private static final Duration BATCH_SPACING = Duration.ofMillis(25);
 
+    /** How long news may wait that changes no placement. Fewer transactions leave more CPU for binding. */
+    private static final Duration ROUTINE_DELAY = Duration.ofMillis(250);
+
     private final Mirror mirror;
     private final Session session;
-    private final Changes changes;
+    private final String schedulerName;
+    private final Changes changes = new Changes();
     private final Observer observer;
+    private final List<SpecificRecord> unsent = new ArrayList<>();
 
     /** The spell of the mirror that the ledger has had a full list of, or zero if ingest has asked for a gap since. */
     private long listedSpell;
 
     private long answeredGap;
     private long tickedAt = System.nanoTime();
+    private long sentAt = System.nanoTime();
 
     public Ingest(Mirror mirror, Session session, String schedulerName) {
         this.mirror = mirror;
         this.session = session;
-        this.changes = new Changes(mirror, schedulerName);
+        this.schedulerName = schedulerName;
         this.observer = new Observer(mirror, schedulerName);
     }
 
@@ -42,7 +50,7 @@ public final class Ingest {
         Runnable unsubscribe = mirror.subscribe(changes);
         try {
             while (true) {
-                step(changes.take());
+                step(changes.take(ROUTINE_DELAY));
                 Thread.sleep(BATCH_SPACING.toMillis());
             }
         } finally {
@@ -55,28 +63,40 @@ public final class Ingest {
         long spell = mirror.spell();
         if (listedSpell != 0 && (spell != listedSpell || changed.overflowed())) {
             listedSpell = 0;
-            session.send(List.of(new OpenGap(changed.overflowed() ? "ingest fell behind" : "the watches broke")));
+            unsent.add(new OpenGap(changed.overflowed() ? "ingest fell behind" : "the watches broke"));
         } else if (spell != 0 && !header.getSynced() && header.getGap() != answeredGap) {
             answer(header.getGap(), spell);
         } else if (listedSpell != 0) {
-            List<SpecificRecord> commands = observer.changes(changed);
+            unsent.addAll(observer.changes(changed));
             if (System.nanoTime() - tickedAt >= Limits.TICK.toNanos()) {
                 tickedAt = System.nanoTime();
-                commands.add(new Tick());
+                unsent.add(new Tick());
             }
-            session.send(commands);
+        }
+        boolean due = System.nanoTime() - sentAt >= ROUTINE_DELAY.toNanos();
+        if (!unsent.isEmpty() && (due || !unsent.stream().allMatch(this::isRoutine))) {
+            session.send(unsent);
+            unsent.clear();
+            sentAt = System.nanoTime();
         }
     }
 
     private void answer(long gap, long spell) {
-        List<SpecificRecord> commands = observer.fullList();
+        List<SpecificRecord> list = observer.fullList();
         if (mirror.spell() != spell) {
             listedSpell = 0; // The list may be half of one spell and half of the next, and the gap is still open.
             return;
         }
-        commands.add(new CloseGap(gap));
-        session.send(commands);
+        unsent.addAll(list);
+        unsent.add(new CloseGap(gap));
         listedSpell = spell;
         answeredGap = gap;
+    }
+
+    /** A pod that Berth bound has been charged since it was placed. */
+    private boolean isRoutine(SpecificRecord command) {
+        return command instanceof ObservePod seen
+                && seen.getNode() != null
+                && seen.getPod().getSchedulerName().equals(schedulerName);
     }
 }

@@ -154,10 +154,12 @@ public final class KubeletStandIn implements AutoCloseable {
     private void report(Pod admitted, PodStatus status) {
         for (int tries = 0; tries < STATUS_TRIES; tries++) {
             try {
-                Pod pod = api.readPod(
-                                admitted.getMetadata().getNamespace(),
-                                admitted.getMetadata().getName())
-                        .orElse(null);
+                Pod pod = tries == 0
+                        ? mirror.pod(Pods.key(admitted))
+                        : api.readPod(
+                                        admitted.getMetadata().getNamespace(),
+                                        admitted.getMetadata().getName())
+                                .orElse(null);
                 if (pod != null && Pods.uid(pod).equals(Pods.uid(admitted)) && !Pods.isFinished(pod)) {
                     api.patchStatus(pod, status);
                 }

@@ -48,7 +48,7 @@ public final class Binder implements AutoCloseable {
         Counter stalls = Counter.builder("berth.handoff.stalls")
                 .description("Hand-offs that a node's kubelet and device plugin left waiting")
                 .register(metrics);
-        tools = new HandOff.Tools(api, mirror, writes, workers, listener, schedulerName, stalls);
+        tools = new HandOff.Tools(api, mirror, writes, workers, listener, schedulerName, new Pace(), stalls);
         unsubscribe = mirror.subscribe(new Triggers());
     }
 

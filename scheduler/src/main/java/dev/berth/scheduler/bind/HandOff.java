@@ -30,9 +30,6 @@ import org.slf4j.LoggerFactory;
 final class HandOff {
     private static final Logger LOG = LoggerFactory.getLogger(HandOff.class);
 
-    /** A healthy hand-off takes tens of milliseconds. */
-    private static final Duration STALL = Duration.ofSeconds(20);
-
     private static final Duration RECHECK = Duration.ofSeconds(1);
 
     /** What the hand-offs of all nodes share. */
@@ -43,6 +40,7 @@ final class HandOff {
             Workers workers,
             Binder.Listener listener,
             String schedulerName,
+            Pace pace,
             Counter stalls) {}
 
     private final String name;
@@ -186,6 +184,9 @@ final class HandOff {
     /** A stall raises a signal in the ledger, which sends the queued pods elsewhere. The hand-off itself waits on. */
     private void await(@Nullable String pod) {
         if (!Objects.equals(pod, awaited)) {
+            if (awaited != null && !stalled) {
+                tools.pace().finishedAfter(waitedFor(awaited));
+            }
             awaited = pod;
             awaitedSince = System.nanoTime();
         }
@@ -193,7 +194,9 @@ final class HandOff {
             stalled = false;
             LOG.info("Node {}: the stalled hand-off has ended", name);
             tools.listener().tell(new SignalNode(name, Binder.STALL_SOURCE, null));
-        } else if (pod != null && !stalled && waitedFor(pod).compareTo(STALL) > 0) {
+        } else if (pod != null
+                && !stalled
+                && waitedFor(pod).compareTo(tools.pace().patience()) > 0) {
             stalled = true;
             tools.stalls().increment();
             String reason =
@@ -202,7 +205,7 @@ final class HandOff {
                     "Node {}: {} in {} s. It takes no GPU pods until one of them does",
                     name,
                     reason,
-                    STALL.toSeconds());
+                    waitedFor(pod).toSeconds());
             tools.listener().tell(new SignalNode(name, Binder.STALL_SOURCE, reason));
         }
     }
