@@ -126,6 +126,32 @@ class HandOffIT extends OnStage {
         scene.awaitRunning(second);
     }
 
+    @Test
+    void whenAStrangerArrivesDuringATurnBeingServedIsNotEnough() {
+        Scene scene = stage().scene(Plugin.HAMI_2_10);
+        Node unplayed = scene.node("n1").cards(1, CARD_MIB).build();
+        unplayed.getMetadata().getLabels().remove(Plugin.LABEL); // This test is the node's kubelet and plugin.
+        Node node = scene.create(unplayed);
+        Pod first = scene.create(scene.pod("first").share(1000));
+        eventually(() -> assertThat(bound(scene, List.of(first))).isOne());
+        Pod second = scene.create(scene.pod("second").share(1000));
+
+        Pod stranger = scene.create(scene.pod("stranger")
+                .share(1000)
+                .spec(spec -> spec.withSchedulerName("other").withNodeName(scene.nodeName("n1")))
+                .metadata(metadata ->
+                        metadata.addToAnnotations(HamiDecision.ALLOCATED, scene.card("n1", 0) + ",NVIDIA,1000,0:;")));
+        scene.annotate(first, HamiDecision.TO_ALLOCATE, ";;");
+        scene.annotate(first, HamiDecision.BIND_PHASE, "success");
+        scene.annotate(node, NodeLock.ANNOTATION, null);
+        scene.setPhase(stranger, "Running");
+        assertThat(bound(scene, List.of(second))).isZero();
+
+        scene.setPhase(first, "Running");
+        eventually(() -> assertThat(bound(scene, List.of(second))).isOne());
+        scene.setPhase(second, "Succeeded");
+    }
+
     @ParameterizedTest
     @ValueSource(
             strings = {

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.berth.app.rig.Agreement;
 import dev.berth.app.rig.Audit;
+import dev.berth.app.rig.BerthProcess;
+import dev.berth.app.rig.ControlPlane;
 import dev.berth.app.rig.OnStage;
 import dev.berth.app.rig.Scene;
 import dev.berth.app.rig.Waiting;
@@ -14,11 +16,13 @@ import dev.berth.simulator.Plugin;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 
 /** Crashes, lost state and expired watches. */
@@ -92,6 +96,30 @@ class RecoveryIT extends OnStage {
                 .doesNotContainAnyElementsOf(Audit.shares(kept).keySet());
         assertThat(scene.allocations().get("kept").path("since")).isEqualTo(since);
         assertThat(scene.devices("n2")).isEmpty();
+        assertLedgerAgreesWithCluster();
+    }
+
+    @Test
+    void aProcessWithAnEmptyLedgerStandsByThenAdoptsTheRunningPods(@TempDir Path folder) throws IOException {
+        Scene scene = stage().scene(Plugin.HAMI_2_9);
+        scene.addNode("n1", 2);
+        scene.awaitRunning(scene.createWhole("before"));
+        Path kubeconfig = stage().plane()
+                .kubeconfig(ControlPlane.User.BERTH, stage().plane().port());
+
+        try (BerthProcess standby = new BerthProcess(folder, "run", "--kubeconfig", kubeconfig).start()) {
+            assertThat(standby.child().output()).contains("Standing by");
+            assertThat(standby.list("clusters")).isEmpty();
+            assertThat(stage().berth().child().terminate()).isZero();
+
+            scene.awaitRunning(scene.createWhole("after"));
+            scene.awaitReason(scene.createWhole("too-many"), "1 short of GPU memory");
+            eventually(() ->
+                    assertThat(Agreement.differences(stage().plane(), standby)).isEmpty());
+            assertThat(standby.child().terminate()).isZero();
+        } finally {
+            stage().berth().start();
+        }
         assertLedgerAgreesWithCluster();
     }
 

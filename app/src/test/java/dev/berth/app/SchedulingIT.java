@@ -4,6 +4,8 @@ import static dev.berth.app.rig.Scene.CARD_MIB;
 import static dev.berth.app.rig.Waiting.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.berth.app.rig.Audit;
+import dev.berth.app.rig.BerthProcess;
 import dev.berth.app.rig.OnStage;
 import dev.berth.app.rig.Scene;
 import dev.berth.kube.Pods;
@@ -59,6 +61,21 @@ class SchedulingIT extends OnStage {
                 .hasSize(4)
                 .noneMatch(device -> device.path("identified").asBoolean());
         assertThat(plain.allocations().get("three").path("devices")).hasSize(3);
+    }
+
+    @Test
+    void theReadmesExampleGetsItsShare() {
+        scene.addNode("n1", 1);
+        Pod example = stage().plane()
+                .admin()
+                .pods()
+                .load(BerthProcess.ROOT.resolve("examples/share.yaml").toFile())
+                .item();
+        example.getMetadata().setNamespace(scene.namespace());
+
+        Pod running = scene.awaitRunning(scene.create(example));
+
+        assertThat(Audit.shares(running).values()).containsExactly(List.of(3000L, 30L));
     }
 
     @Test
