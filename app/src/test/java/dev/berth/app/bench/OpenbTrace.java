@@ -1,20 +1,22 @@
 package dev.berth.app.bench;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.berth.kube.Unreadable;
 import dev.berth.simulator.MockNode;
 import dev.berth.simulator.MockPod;
 import dev.berth.simulator.Plugin;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.io.IOException;
-import java.io.InputStream;
+import java.math.BigDecimal;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
@@ -24,12 +26,15 @@ final class OpenbTrace {
     /** The trace gives shares as fractions, so a card's size changes nothing but the numbers in annotations. */
     private static final int CARD_MIB = 32000;
 
+    /** The line that names a column of both lists, and the first separator in it. A title may stand above. */
+    private static final Pattern HEADER = Pattern.compile("(?im)^\\uFEFF?((?=.*cpu_milli)[^,;\\t\\r\\n]*([,;\\t]))");
+
     private OpenbTrace() {}
 
     static List<Node> nodes(Path file) throws IOException {
         return rows(
                 file,
-                row -> new MockNode(row.get("sn"), Plugin.HAMI_2_10)
+                row -> new MockNode(name(row, "sn"), Plugin.HAMI_2_10)
                         .cards(number(row, "gpu"), CARD_MIB)
                         .model(row.get("model"))
                         .resource("cpu", number(row, "cpu_milli") + "m")
@@ -55,26 +60,43 @@ final class OpenbTrace {
                         "nvidia.com/gpucores",
                         percent));
             }
-            return new MockPod("default", row.get("name")).container(limits).build();
+            return new MockPod("default", name(row, "name")).container(limits).build();
         });
     }
 
     private static int number(CSVRecord row, String column) {
-        return Integer.parseInt(row.get(column));
+        try {
+            return new BigDecimal(row.get(column)).intValueExact();
+        } catch (NumberFormatException | ArithmeticException e) {
+            throw new IllegalArgumentException(
+                    column + " is " + Unreadable.quote(row.get(column)) + ", not a whole number", e);
+        }
+    }
+
+    private static String name(CSVRecord row, String column) {
+        if (!row.get(column).matches("[a-z0-9][-.a-z0-9]*")) {
+            throw new IllegalArgumentException(Unreadable.quote(row.get(column)) + " cannot name a Kubernetes object");
+        }
+        return row.get(column);
     }
 
     private static <T> List<T> rows(Path file, Function<CSVRecord, T> convert) throws IOException {
+        String text = Files.readString(file);
+        Matcher header = HEADER.matcher(text);
+        if (!header.find()) {
+            throw new IllegalArgumentException(file + " has no header with the column cpu_milli");
+        }
+        long linesAbove = text.substring(0, header.start()).lines().count();
         CSVFormat format = CSVFormat.DEFAULT
                 .builder()
+                .setDelimiter(header.group(2))
                 .setHeader()
+                .setAllowMissingColumnNames(true)
                 .setIgnoreHeaderCase(true)
                 .setTrim(true)
                 .get();
         List<T> objects = new ArrayList<>();
-        try (InputStream in = org.apache.commons.io.input.BOMInputStream.builder()
-                        .setPath(file)
-                        .get();
-                CSVParser parser = CSVParser.parse(in, UTF_8, format)) {
+        try (CSVParser parser = CSVParser.parse(text.substring(header.start(1)), format)) {
             for (CSVRecord row : parser) {
                 try {
                     if (row.stream().anyMatch(cell -> !cell.isEmpty())) {
@@ -82,9 +104,12 @@ final class OpenbTrace {
                     }
                 } catch (IllegalArgumentException e) {
                     throw new IllegalArgumentException(
-                            file + ", line " + parser.getCurrentLineNumber() + ": " + e.getMessage(), e);
+                            file + ", line " + (linesAbove + parser.getCurrentLineNumber()) + ": " + e.getMessage(), e);
                 }
             }
+        }
+        if (objects.isEmpty()) {
+            throw new IllegalArgumentException(file + " has no rows");
         }
         return objects;
     }
