@@ -163,6 +163,19 @@ class LedgerIT {
     }
 
     @Test
+    void theLedgersTopicsTakeTimestampsFromAClockThatWasFast() throws Exception {
+        List<ConfigResource> topics = Stream.of(Topics.EVENTS, Topics.CHECKPOINTS, Topics.HEARTBEATS)
+                .map(name -> new ConfigResource(ConfigResource.Type.TOPIC, name))
+                .toList();
+        try (Admin admin = kafka.admin()) {
+            assertThat(admin.describeConfigs(topics).all().get().values())
+                    .extracting(config -> Long.parseLong(
+                            config.get("message.timestamp.after.max.ms").value()))
+                    .containsOnly(Long.MAX_VALUE);
+        }
+    }
+
+    @Test
     void aStaleWriterIsDroppedAndLearnsThatItIs() throws Exception {
         try (Session stale = ingest("fenced");
                 Session fresh = ingest("fenced")) {

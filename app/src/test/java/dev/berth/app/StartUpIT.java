@@ -81,6 +81,11 @@ class StartUpIT {
                 "get, list, watch, patch pods",
                 "create pods/binding");
         assertRefused(
+                run("--kubeconfig", kubeconfig(ControlPlane.User.ADMIN), "--lease-namespace", "typo"),
+                1,
+                "Lease typo/berth.berth",
+                "not found");
+        assertRefused(
                 run("--scheduler-name", "other"),
                 1,
                 "get, patch leases.coordination.k8s.io for the Lease kube-system/berth.other");

@@ -9,8 +9,8 @@ public final class Limits {
     /** Summed over a pod's containers. */
     public static final int DEVICES_PER_POD = 1024;
 
-    /** Trial grants while fitting one pod's containers on one node. */
-    public static final int SEARCH_STEPS = 10_000;
+    /** Choices taken back while fitting one pod's containers on one node. Every node may cost this many. */
+    public static final int SEARCH_RETREATS = 100;
 
     /** What Berth keeps of one Node or Pod, encoded. */
     public static final int OBJECT_BYTES = 200 * 1024;

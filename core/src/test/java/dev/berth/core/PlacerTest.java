@@ -90,6 +90,10 @@ class PlacerTest {
                 .toArray(Ask[]::new);
 
         assertThat(where(pod("p", thirteen))).contains("the search for cards hit its limit");
+        Ask[] tooMuch = IntStream.range(0, 13)
+                .mapToObj(container -> share(container, 1, 990, 0))
+                .toArray(Ask[]::new);
+        assertThat(where(pod("p", tooMuch))).contains("short of GPU memory");
     }
 
     @ParameterizedTest

@@ -11,6 +11,7 @@ import static dev.berth.core.Model.share;
 import static dev.berth.core.Model.whole;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.berth.schemas.Bound;
 import dev.berth.schemas.ClaimEpoch;
 import dev.berth.schemas.CloseGap;
 import dev.berth.schemas.CommandBatch;
@@ -119,6 +120,19 @@ class StateMachineTest {
 
         assertThat(ledger.state().device("n", "a").overbooked()).isTrue();
         assertThat(rejection(place("c", 1, "n", "a"))).isEqualTo("short of GPU memory");
+    }
+
+    @Test
+    void aReservedPodThatTurnsUpNamingOtherCardsIsChargedForBoth() {
+        ledger.ingest(listedNode("n", 1000, 1000), pending(a), pending(pod("c", share(0, 1, 100, 0))));
+        ledger.schedule(place("a", 1, "n", "a"), place("c", 1, "n", "a"));
+
+        ledger.ingest(running(a, "n", "b", 600, 0));
+
+        assertThat(ledger.ingest(running(pod("c", share(0, 1, 100, 0)), "n", "a", 1, 0)))
+                .containsExactly(new Bound("c"));
+        assertThat(memoryUsed()).isEqualTo(700);
+        assertThat(ledger.state().device("n", "b").used(Capacities.MEMORY_MIB)).isEqualTo(600);
     }
 
     @Test

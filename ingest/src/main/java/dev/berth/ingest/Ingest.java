@@ -5,7 +5,6 @@ import dev.berth.kube.Mirror;
 import dev.berth.ledger.client.Session;
 import dev.berth.schemas.CloseGap;
 import dev.berth.schemas.ClusterRow;
-import dev.berth.schemas.ObservePod;
 import dev.berth.schemas.OpenGap;
 import dev.berth.schemas.Tick;
 import java.time.Duration;
@@ -26,7 +25,7 @@ public final class Ingest {
 
     private final Mirror mirror;
     private final Session session;
-    private final String schedulerName;
+
     private final Changes changes = new Changes();
     private final Observer observer;
     private final List<SpecificRecord> unsent = new ArrayList<>();
@@ -41,7 +40,7 @@ public final class Ingest {
     public Ingest(Mirror mirror, Session session, String schedulerName) {
         this.mirror = mirror;
         this.session = session;
-        this.schedulerName = schedulerName;
+
         this.observer = new Observer(mirror, schedulerName);
     }
 
@@ -61,20 +60,21 @@ public final class Ingest {
     private void step(Changes.Taken changed) {
         ClusterRow header = session.header();
         long spell = mirror.spell();
+        boolean urgent = true;
         if (listedSpell != 0 && (spell != listedSpell || changed.overflowed())) {
             listedSpell = 0;
             unsent.add(new OpenGap(changed.overflowed() ? "ingest fell behind" : "the watches broke"));
         } else if (spell != 0 && !header.getSynced() && header.getGap() != answeredGap) {
             answer(header.getGap(), spell);
         } else if (listedSpell != 0) {
-            unsent.addAll(observer.changes(changed));
+            urgent = observer.read(changed, unsent);
             if (System.nanoTime() - tickedAt >= Limits.TICK.toNanos()) {
                 tickedAt = System.nanoTime();
                 unsent.add(new Tick());
             }
         }
         boolean due = System.nanoTime() - sentAt >= ROUTINE_DELAY.toNanos();
-        if (!unsent.isEmpty() && (due || !unsent.stream().allMatch(this::isRoutine))) {
+        if (!unsent.isEmpty() && (urgent || due)) {
             session.send(unsent);
             unsent.clear();
             sentAt = System.nanoTime();
@@ -91,12 +91,5 @@ public final class Ingest {
         unsent.add(new CloseGap(gap));
         listedSpell = spell;
         answeredGap = gap;
-    }
-
-    /** A pod that Berth bound has been charged since it was placed. */
-    private boolean isRoutine(SpecificRecord command) {
-        return command instanceof ObservePod seen
-                && seen.getNode() != null
-                && seen.getPod().getSchedulerName().equals(schedulerName);
     }
 }

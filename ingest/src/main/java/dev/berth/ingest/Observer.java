@@ -45,11 +45,28 @@ final class Observer {
         this.podReader = new PodReader(schedulerName);
     }
 
-    List<SpecificRecord> changes(Changes.Taken changed) {
-        List<SpecificRecord> commands = new ArrayList<>();
+    /** Adds the commands, and returns whether any of them could change a placement. */
+    boolean read(Changes.Taken changed, List<SpecificRecord> commands) {
+        int before = commands.size();
         changed.nodes().forEach(name -> nodeChanged(name, commands));
-        changed.pods().forEach(key -> podChanged(key, commands));
-        return commands;
+        int foreseen = 0;
+        for (String key : changed.pods()) {
+            Observation last = podsSent.get(key);
+            podChanged(key, commands);
+            foreseen += isBinding(last, podsSent.get(key)) ? 1 : 0;
+        }
+        return commands.size() - before > foreseen;
+    }
+
+    /** A pod that waited for Berth and is now bound has been charged since it was placed. */
+    private static boolean isBinding(@Nullable Observation before, @Nullable Observation after) {
+        return before != null
+                && after != null
+                && before.command() instanceof ObservePod waiting
+                && after.command() instanceof ObservePod bound
+                && waiting.getNode() == null
+                && bound.getNode() != null
+                && waiting.getPod().equals(bound.getPod());
     }
 
     /** Every node and pod, then the sweeps that close whatever else the ledger holds. */

@@ -19,7 +19,7 @@ public final class Quantities {
         BigDecimal value;
         try {
             value = quantity.getNumericalAmount();
-        } catch (ArithmeticException e) {
+        } catch (ArithmeticException | IllegalArgumentException e) {
             return MAX; // The API server takes exponents that BigDecimal does not.
         }
         if (resource.equals("cpu")) {

@@ -69,6 +69,7 @@ class PodReaderTest {
             nvidia.com/gpu: 1, nvidia.com/gpumem: 1Mi            | plain number of MiB
             nvidia.com/gpu: 1, nvidia.com/gpumem: 500M           | plain number of MiB
             nvidia.com/gpu: 1, nvidia.com/gpumem: "1e2000000000" | plain number of MiB
+            nvidia.com/gpu: 1, nvidia.com/gpumem: "1e4294967296" | plain number of MiB
             nvidia.com/gpu: 1, nvidia.com/gpumem-percentage: 101 | over 100
             nvidia.com/gpumem: 3000                              | but not for nvidia.com/gpu
             nvidia.com/gpu: 1G                                   | the limit is 1024
@@ -189,6 +190,14 @@ class PodReaderTest {
 
         assertThat(((ObservePod) observation.command()).getGrants()).isNull();
         assertThat(observation.problem()).contains(HamiDecision.ALLOCATED);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1798761601, true", "1798761000, false"})
+    void aDecisionOlderThanItsPodWasCopiedAndIsNotServed(String decided, boolean served) {
+        String annotations = "annotations: {hami.io/bind-phase: success, hami.io/vgpu-time: '" + decided + "'}";
+
+        assertThat(HamiDecision.isServed(pod(annotations, "", ""))).isEqualTo(served);
     }
 
     @Test

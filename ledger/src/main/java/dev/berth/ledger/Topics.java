@@ -1,5 +1,6 @@
 package dev.berth.ledger;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
@@ -13,6 +14,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.utils.Utils;
 
 /** The ledger's topics. All but {@link #SCHEMAS} keep each cluster's records in one partition. */
 public final class Topics {
@@ -22,22 +24,40 @@ public final class Topics {
     public static final String HEARTBEATS = "berth.heartbeats";
     public static final String SCHEMAS = "berth.schemas";
 
+    /** The ledger's timestamps never go back, so after a fast clock is corrected they lie in the future. */
+    private static final String ANY_TIME = Long.toString(Long.MAX_VALUE);
+
     private static final Map<String, String> FOREVER = Map.of(
-            TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_DELETE,
-            TopicConfig.RETENTION_MS_CONFIG, "-1",
-            TopicConfig.RETENTION_BYTES_CONFIG, "-1");
+            TopicConfig.CLEANUP_POLICY_CONFIG,
+            TopicConfig.CLEANUP_POLICY_DELETE,
+            TopicConfig.MESSAGE_TIMESTAMP_AFTER_MAX_MS_CONFIG,
+            ANY_TIME,
+            TopicConfig.RETENTION_MS_CONFIG,
+            "-1",
+            TopicConfig.RETENTION_BYTES_CONFIG,
+            "-1");
 
     /** Kafka compacts only closed segments, so small ones keep these topics near the size of live state. */
     private static final Map<String, String> LATEST = Map.of(
-            TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT,
-            TopicConfig.SEGMENT_BYTES_CONFIG, Integer.toString(16 << 20),
-            TopicConfig.SEGMENT_MS_CONFIG, Long.toString(Duration.ofHours(1).toMillis()));
+            TopicConfig.CLEANUP_POLICY_CONFIG,
+            TopicConfig.CLEANUP_POLICY_COMPACT,
+            TopicConfig.MESSAGE_TIMESTAMP_AFTER_MAX_MS_CONFIG,
+            ANY_TIME,
+            TopicConfig.SEGMENT_BYTES_CONFIG,
+            Integer.toString(16 << 20),
+            TopicConfig.SEGMENT_MS_CONFIG,
+            Long.toString(Duration.ofHours(1).toMillis()));
 
     private Topics() {}
 
     /** Settings for a topic of which only each key's newest record matters. */
     public static Map<String, String> keepLatest() {
         return LATEST;
+    }
+
+    /** Where Kafka's default partitioner puts a record whose key is the cluster's name. */
+    public static int partitionOf(String cluster, int partitions) {
+        return Utils.toPositive(Utils.murmur2(cluster.getBytes(UTF_8))) % partitions;
     }
 
     /** Creates the topics that are missing, with the partition count of those that exist. */

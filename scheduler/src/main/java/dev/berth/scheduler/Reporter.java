@@ -135,7 +135,7 @@ final class Reporter implements AutoCloseable {
         return requireNonNull(waits.remove(waits.keySet().iterator().next()));
     }
 
-    private void writeCondition(Wait wait, boolean withEvent) {
+    private void writeCondition(Wait wait, boolean isFirst) {
         Pod pod = mirror.pod(Pods.key(wait.pod()));
         if (pod == null || !needsWriting(wait, pod)) {
             return;
@@ -156,9 +156,14 @@ final class Reporter implements AutoCloseable {
         try {
             api.patchStatus(pod, status); // Conditional, or a late one would mark a bound pod unscheduled.
         } catch (ApiException e) {
-            retry(wait);
+            if (!e.isRefusal()) {
+                retry(wait);
+            } else if (isFirst) {
+                LOG.warn(
+                        "Pod {}: its condition was refused ({}). It waits: {}", Pods.key(pod), e.getMessage(), message);
+            }
         }
-        if (withEvent) {
+        if (isFirst) {
             record(pod, PodEvent.failedScheduling(message));
         }
     }

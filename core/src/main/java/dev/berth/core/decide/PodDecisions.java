@@ -19,8 +19,11 @@ import dev.berth.schemas.PodObserved;
 import dev.berth.schemas.PodRow;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
@@ -45,9 +48,33 @@ final class PodDecisions {
         if (node != null && (holding == null || !holding.getNode().equals(node))) {
             events.add(new Adopted(pod.getUid(), adopt(state.node(node), node, report, now)));
         } else if (node != null && holding != null && !holding.getBound()) {
-            events.add(new Bound(pod.getUid()));
+            events.add(confirm(pod.getUid(), holding, report.getGrants()));
         }
         return events;
+    }
+
+    /**
+     * A pod may turn up on its reserved node naming other cards. Either someone else bound it or its tenant has edited it
+     * already, and nothing tells which, so it is charged for both.
+     */
+    private static SpecificRecord confirm(String uid, Holding reserved, @Nullable List<Grant> named) {
+        if (named == null || reserved.getCertainty() != Certainty.NAMED) {
+            return new Bound(uid);
+        }
+        Map<List<Object>, Grant> both = new LinkedHashMap<>();
+        Stream.concat(reserved.getGrants().stream(), named.stream())
+                .forEach(grant ->
+                        both.merge(List.of(grant.getContainer(), grant.getDevice()), grant, PodDecisions::larger));
+        List<Grant> grants = List.copyOf(both.values());
+        return grants.equals(reserved.getGrants())
+                ? new Bound(uid)
+                : new Adopted(uid, new Holding(reserved.getNode(), grants, Certainty.NAMED, reserved.getSince(), true));
+    }
+
+    private static Grant larger(Grant one, Grant other) {
+        Map<String, Long> amounts = new HashMap<>(one.getAmounts());
+        other.getAmounts().forEach((name, amount) -> amounts.merge(name, amount, Math::max));
+        return new Grant(one.getContainer(), one.getDevice(), amounts);
     }
 
     private static Holding adopt(@Nullable NodeState node, String name, ObservePod report, Instant now) {

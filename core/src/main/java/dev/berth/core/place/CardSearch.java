@@ -25,7 +25,7 @@ final class CardSearch {
     private final List<Ask> asks;
     private final List<Grant> grants = new ArrayList<>();
     private Cause nearestMiss = Cause.of(Kind.NO_DEVICES);
-    private int steps;
+    private int retreats;
 
     CardSearch(NodeState node, List<Ask> asks) {
         this.node = node;
@@ -33,10 +33,25 @@ final class CardSearch {
     }
 
     Verdict run() {
+        if (asks.size() > 1 && lacksMemoryInTotal()) {
+            return new Cause(Kind.DEVICE_CAPACITY, "memory");
+        }
         if (fitFrom(0)) {
             return new Fit(node, List.copyOf(grants));
         }
-        return steps > Limits.SEARCH_STEPS ? Cause.of(Kind.SEARCH_EXHAUSTED) : nearestMiss;
+        return retreats > Limits.SEARCH_RETREATS ? Cause.of(Kind.SEARCH_EXHAUSTED) : nearestMiss;
+    }
+
+    /** Spares the search where no arrangement could work. */
+    private boolean lacksMemoryInTotal() {
+        long spare = 0;
+        for (DeviceState device : node.devices().values()) {
+            spare += Math.max(0, device.capacity(Capacities.MEMORY_MIB) - device.used(Capacities.MEMORY_MIB));
+        }
+        for (Ask ask : asks) {
+            spare -= ask.getCount() * ask.getAmounts().getOrDefault(Capacities.MEMORY_MIB, 0L);
+        }
+        return spare < 0;
     }
 
     private boolean fitFrom(int askIndex) {
@@ -51,7 +66,7 @@ final class CardSearch {
         if (missing == 0) {
             return fitFrom(askIndex + 1);
         }
-        for (int i = from; i + missing <= candidates.size() && ++steps <= Limits.SEARCH_STEPS; i++) {
+        for (int i = from; i + missing <= candidates.size() && retreats <= Limits.SEARCH_RETREATS; i++) {
             if (i > from
                     && interchangeable(
                             candidates.get(i - 1).grant(), candidates.get(i).grant())) {
@@ -62,6 +77,7 @@ final class CardSearch {
                 return true;
             }
             grants.remove(grants.size() - 1);
+            retreats++;
         }
         return false;
     }

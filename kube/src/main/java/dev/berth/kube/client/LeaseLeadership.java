@@ -8,6 +8,8 @@ import io.fabric8.kubernetes.client.extended.leaderelection.resourcelock.LeaseLo
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -47,7 +49,17 @@ public final class LeaseLeadership implements Leadership {
                         lease.name()))
                 .build()
                 .start();
+        // An election that fails is a term that is over at once.
+        Future<?> unused = election.whenComplete((result, failure) -> {
+            stopped.countDown();
+            leading.countDown();
+        });
         try {
+            if (!leading.await(LEASE.toSeconds(), TimeUnit.SECONDS) && !standby) {
+                LOG.warn(
+                        "Cannot take the Lease {}, so nothing is placed. BERTH_LIBRARY_LOG_LEVEL=WARN shows why. Trying on",
+                        lease);
+            }
             leading.await();
         } catch (InterruptedException e) {
             election.cancel(true);

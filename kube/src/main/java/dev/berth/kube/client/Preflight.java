@@ -41,6 +41,7 @@ public final class Preflight {
                 throw new ClusterException(server + " does not let these credentials " + String.join("; ", missing)
                         + ". deploy/rbac.yaml grants what Berth needs.");
             }
+            checkLeaseCanBeMade(client, lease);
             return client.namespaces()
                     .withName("kube-system")
                     .require()
@@ -51,6 +52,25 @@ public final class Preflight {
                     ? server + " does not accept these credentials"
                     : "cannot reach " + server;
             throw new ClusterException(what + ": " + ClusterException.describe(e));
+        }
+    }
+
+    /** Permission does not mean that its namespace exists. */
+    private static void checkLeaseCanBeMade(KubernetesClient client, LeaseName lease) {
+        try {
+            client.leases()
+                    .resource(new io.fabric8.kubernetes.api.model.coordination.v1.LeaseBuilder()
+                            .withNewMetadata()
+                            .withNamespace(lease.namespace())
+                            .withName(lease.name())
+                            .endMetadata()
+                            .build())
+                    .dryRun()
+                    .create();
+        } catch (KubernetesClientException e) {
+            if (e.getCode() != HttpURLConnection.HTTP_CONFLICT) {
+                throw new ClusterException("cannot create the Lease " + lease + ": " + ClusterException.describe(e));
+            }
         }
     }
 

@@ -11,6 +11,7 @@ import dev.berth.schemas.Ask;
 import dev.berth.schemas.Grant;
 import dev.berth.schemas.Holding;
 import io.fabric8.kubernetes.api.model.Pod;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -28,6 +29,7 @@ public final class HamiDecision {
     public static final String BIND_TIME = "hami.io/bind-time";
     public static final String BIND_PHASE = "hami.io/bind-phase";
 
+    private static final Duration CLOCK_SKEW = Duration.ofSeconds(5);
     private static final int LABEL_LENGTH_MAX = 63;
     private static final Pattern AMOUNT = Pattern.compile("\\d{1,9}");
 
@@ -56,7 +58,16 @@ public final class HamiDecision {
     /** The plugin has handed out every group. */
     public static boolean isServed(Pod pod) {
         return "success".equals(Pods.annotation(pod, BIND_PHASE))
-                && !requireNonNullElse(Pods.annotation(pod, TO_ALLOCATE), "").contains(",");
+                && !requireNonNullElse(Pods.annotation(pod, TO_ALLOCATE), "").contains(",")
+                && !isOlderThanItsPod(pod);
+    }
+
+    /** A pod made from another's manifest carries that one's decision, and has yet to call the plugin. */
+    private static boolean isOlderThanItsPod(Pod pod) {
+        String decided = requireNonNullElse(Pods.annotation(pod, TIME), "");
+        Instant created = Instant.parse(pod.getMetadata().getCreationTimestamp());
+        return decided.matches("\\d{1,12}")
+                && Instant.ofEpochSecond(Long.parseLong(decided)).isBefore(created.minus(CLOCK_SKEW));
     }
 
     /** One group for each container, empty ones too: the one layout that every plugin version reads. */

@@ -12,37 +12,38 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Finds each cluster's newest complete checkpoint. */
 final class Checkpoints {
-    /** States, and a Kafka timestamp that no event batch after them is older than. */
-    record Start(List<FollowedCluster> clusters, long readEventsFrom) {}
+    /** States and, by partition, a Kafka timestamp that no event batch after them is older than. */
+    record Start(List<FollowedCluster> clusters, Map<Integer, Long> readEventsFrom) {}
 
     private Checkpoints() {}
 
     static Start load(Kafka kafka, Codec<CheckpointChunk> codec) {
         // Only each key's last record is decoded, however far behind compaction is.
         Map<ChunkKey, byte[]> latest = new HashMap<>();
-        Reading.whole(kafka, Topics.CHECKPOINTS, record -> latest.put(ChunkKey.parse(record.key()), record.value()));
-
-        List<FollowedCluster> clusters = new ArrayList<>();
-        long from = latest.isEmpty() ? 0 : Long.MAX_VALUE;
-        for (Map.Entry<ChunkKey, byte[]> entry : latest.entrySet()) {
-            if (entry.getKey().index() == 0) {
-                CheckpointChunk first = codec.decode(entry.getValue());
-                ClusterState state = assemble(first, latest, codec);
+        Map<String, Integer> partitions = new HashMap<>();
+        Reading.whole(kafka, Topics.CHECKPOINTS, record -> {
+            ChunkKey key = ChunkKey.parse(record.key());
+            latest.put(key, record.value());
+            partitions.put(key.cluster(), record.partition());
+        });
+        Start start = new Start(new ArrayList<>(), new HashMap<>());
+        partitions.forEach((cluster, partition) -> {
+            byte[] record = latest.get(new ChunkKey(cluster, 0));
+            CheckpointChunk first = record == null ? null : codec.decode(record);
+            ClusterState state = first == null ? null : assemble(first, latest, codec);
+            long from = 0;
+            if (first != null && state != null) {
                 LogHead head = first.getHead();
-                if (state != null) {
-                    clusters.add(new FollowedCluster(first.getCluster(), state, head.getSequence(), head.getHash()));
-                }
-                from = Math.min(from, state == null ? 0 : head.getRecordTimestamp());
+                start.clusters().add(new FollowedCluster(cluster, state, head.getSequence(), head.getHash()));
+                from = head.getRecordTimestamp();
             }
-        }
-        Set<String> named = latest.keySet().stream().map(ChunkKey::cluster).collect(Collectors.toSet());
-        return new Start(clusters, named.size() == clusters.size() ? from : 0);
+            start.readEventsFrom().merge(partition, from, Math::min);
+        });
+        return start;
     }
 
     /** Null if a chunk is missing, as when compaction overtakes the reader. That cluster is then replayed whole. */

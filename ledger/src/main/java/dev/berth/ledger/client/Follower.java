@@ -11,6 +11,7 @@ import dev.berth.schemas.Heartbeat;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -48,13 +49,14 @@ public final class Follower implements AutoCloseable {
     private final ReadWriteLock lock = new ReentrantReadWriteLock();
     private final Thread thread;
     private final long eventsReplayed;
+    private long eventsRead;
 
     /** Returns once it has read the log to its present end. */
     public Follower(Kafka kafka, Codecs codecs, Consumer<Throwable> onFailure) {
         this.codecs = codecs;
         Checkpoints.Start start = Checkpoints.load(kafka, codecs.checkpoints());
         start.clusters().forEach(cluster -> clusters.put(cluster.name(), cluster));
-        long checkpointed = sequenceTotal();
+
         reader = kafka.reader();
         try {
             seek(start.readEventsFrom());
@@ -63,13 +65,13 @@ public final class Follower implements AutoCloseable {
             Reading.close(reader);
             throw e;
         }
-        eventsReplayed = sequenceTotal() - checkpointed;
+        eventsReplayed = eventsRead;
         LOG.debug("Loaded {} checkpoints and {} later events", start.clusters().size(), eventsReplayed);
         thread = new Thread(() -> follow(onFailure), "berth-follower");
         thread.start();
     }
 
-    /** How many events had to be applied on top of the checkpoints at the start. */
+    /** How many events had to be read at the start, beside the checkpoints. */
     public long eventsReplayed() {
         return eventsReplayed;
     }
@@ -112,17 +114,16 @@ public final class Follower implements AutoCloseable {
         return cluster == null ? new ClusterState() : cluster.state();
     }
 
-    private long sequenceTotal() {
-        return clusters.values().stream().mapToLong(FollowedCluster::sequence).sum();
-    }
-
-    private void seek(long timestamp) {
+    private void seek(Map<Integer, Long> timestamps) {
         List<TopicPartition> events = Reading.partitions(reader, Topics.EVENTS);
         reader.assign(Stream.concat(events.stream(), Reading.partitions(reader, Topics.HEARTBEATS).stream())
                 .toList());
         reader.seekToBeginning(reader.assignment());
-        // A partition with nothing so late holds no checkpointed cluster, and is read from its start.
-        reader.offsetsForTimes(events.stream().collect(Collectors.toMap(partition -> partition, unused -> timestamp)))
+        // Each checkpoint is written beside an event batch, so only an empty partition has nothing so late.
+        reader.offsetsForTimes(events.stream()
+                        .collect(Collectors.toMap(
+                                partition -> partition,
+                                partition -> timestamps.getOrDefault(partition.partition(), 0L))))
                 .forEach((partition, found) -> {
                     if (found != null) {
                         reader.seek(partition, found.offset());
@@ -151,6 +152,7 @@ public final class Follower implements AutoCloseable {
             return;
         }
         EventBatch batch = codecs.events().decode(record.value());
+        eventsRead += batch.getEvents().size();
         ByteBuffer hash = codecs.events().hash(record.value());
         write(batch.getCluster(), cluster -> {
             if (cluster.apply(batch, hash)) {

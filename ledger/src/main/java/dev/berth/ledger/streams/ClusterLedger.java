@@ -17,11 +17,10 @@ import dev.berth.schemas.LedgerClock;
 import dev.berth.schemas.LogHead;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Set;
 
 /** Hosts one cluster's state machine: chains its events, checkpoints it, and keeps its rows stored. */
 final class ClusterLedger {
-    /** A checkpoint costs as much as its rows, so one is due after that many events, or this many if that is more. */
-    private static final int CHECKPOINT_EVENTS_MIN = 10_000;
 
     private static final Cursor NEW_CLUSTER =
             new Cursor(new LogHead(0L, ByteBuffer.allocate(0), 0L), StateMachine.NEVER_SEEN, -1L, 0L);
@@ -38,6 +37,9 @@ final class ClusterLedger {
     private final StateMachine machine;
     private Cursor cursor;
 
+    /** Events of any cluster that this one's partition has had since its checkpoint, as far as this process knows. */
+    private long checkpointAge;
+
     ClusterLedger(String cluster, Codecs codecs, RowStore rows, Output output) {
         this.cluster = cluster;
         this.codecs = codecs;
@@ -46,11 +48,13 @@ final class ClusterLedger {
         RowStore.Loaded loaded = rows.load();
         cursor = requireNonNullElse(loaded.cursor(), NEW_CLUSTER);
         machine = new StateMachine(loaded.state(), cursor.getClock());
+        checkpointAge = cursor.getHead().getSequence() - cursor.getCheckpointSequence();
     }
 
-    void handle(CommandBatch batch, long offset, long wallClockMillis) {
+    /** Returns how many events it appended. */
+    long handle(CommandBatch batch, long offset, long wallClockMillis) {
         if (offset <= cursor.getCommandOffset()) {
-            return; // The group's offsets expired, and Streams has started the topic over.
+            return 0; // The group's offsets expired, and Streams has started the topic over.
         }
         BatchJournal journal = new BatchJournal();
         machine.handle(batch, journal);
@@ -70,24 +74,32 @@ final class ClusterLedger {
             byte[] record = codecs.heartbeats().encode(new Heartbeat(cluster, clock.getLastSeen()));
             output.write(Topics.HEARTBEATS, cluster, record, timestamp);
         }
-        long checkpointed = cursor.getCheckpointSequence();
-        if (checkpointIsDue(head.getSequence(), checkpointed)) {
-            checkpoint(head, timestamp);
-            checkpointed = head.getSequence();
-        }
-        cursor = new Cursor(head, clock, offset, checkpointed);
+        long appended = head.getSequence() - cursor.getHead().getSequence();
+        cursor = new Cursor(head, clock, offset, cursor.getCheckpointSequence());
         rows.save(machine.state(), journal.changedRows(), cursor);
+        return appended;
     }
 
-    /** The first events get one too: followers learn from checkpoints which clusters exist. */
-    private boolean checkpointIsDue(long sequence, long checkpointed) {
-        int due = checkpointed == 0
-                ? 1
-                : Math.max(CHECKPOINT_EVENTS_MIN, 2 * machine.state().rowCount());
-        return sequence - checkpointed >= due;
+    int rowCount() {
+        return machine.state().rowCount();
     }
 
-    private void checkpoint(LogHead head, long timestamp) {
+    void age(long events) {
+        checkpointAge += events;
+    }
+
+    /** The first events get one at once: followers learn from checkpoints which clusters exist. */
+    boolean checkpointIsDue(long age) {
+        return cursor.getHead().getSequence() > 0 && (cursor.getCheckpointSequence() == 0 || checkpointAge >= age);
+    }
+
+    void checkpoint(long wallClockMillis) {
+        long timestamp = Math.max(wallClockMillis, cursor.getHead().getRecordTimestamp());
+        LogHead head =
+                new LogHead(cursor.getHead().getSequence(), cursor.getHead().getHash(), timestamp);
+        cursor = new Cursor(head, cursor.getClock(), cursor.getCommandOffset(), head.getSequence());
+        rows.save(machine.state(), Set.of(), cursor);
+        checkpointAge = 0;
         List<List<Object>> chunks = Avro.split(machine.state().rows(), Limits.DECISION_BYTES);
         for (int index = 0; index < chunks.size(); index++) {
             CheckpointChunk chunk = new CheckpointChunk(cluster, head, index, chunks.size(), chunks.get(index));

@@ -87,13 +87,12 @@ public final class Ledger implements AutoCloseable {
                 .addSink(Topics.CHECKPOINTS, Topics.CHECKPOINTS, keys, values, new ByCluster(), "ledger");
     }
 
-    /** A checkpoint's chunks share a partition, where readers see all of a transaction or none. */
+    /** A checkpoint's chunks go to the partition number of the cluster's events, where readers see all of a transaction or none. */
     private static final class ByCluster implements StreamPartitioner<String, byte[]> {
         @Override
         @SuppressWarnings("removal") // Deprecated in Kafka 4.4, and still the one method that must be implemented.
         public Optional<Set<Integer>> partitions(String topic, String key, byte[] value, int partitions) {
-            return Optional.of(
-                    Set.of(Math.floorMod(ChunkKey.parse(key).cluster().hashCode(), partitions)));
+            return Optional.of(Set.of(Topics.partitionOf(ChunkKey.parse(key).cluster(), partitions)));
         }
     }
 

@@ -21,6 +21,7 @@ import org.slf4j.LoggerFactory;
 final class LedgerProcessor implements Processor<String, byte[], String, byte[]> {
     static final String STORE = "state";
 
+    private static final int CHECKPOINT_EVENTS_MIN = 10_000;
     private static final Logger LOG = LoggerFactory.getLogger(LedgerProcessor.class);
 
     private final Codecs codecs;
@@ -53,10 +54,31 @@ final class LedgerProcessor implements Processor<String, byte[], String, byte[]>
                     e.getMessage());
             return;
         }
-        clusters.computeIfAbsent(batch.getCluster(), cluster -> open(task, cluster))
-                .handle(batch, source.offset(), task.currentSystemTimeMs());
+        if (clusters.isEmpty()) {
+            RowStore.clustersIn(task.getStateStore(STORE))
+                    .forEach(cluster -> clusters.put(cluster, open(task, cluster)));
+        }
+        long now = task.currentSystemTimeMs();
+        long appended = clusters.computeIfAbsent(batch.getCluster(), cluster -> open(task, cluster))
+                .handle(batch, source.offset(), now);
+        checkpoint(appended, now);
         // Streams commits once the records that it has fetched are done, so a busy ledger commits in large steps.
         task.commit();
+    }
+
+    /**
+     * A follower reads a partition from its oldest checkpoint on, so an idle cluster's ages with its neighbours' events.
+     * Checkpoints cost as much as their rows, so they are due after a multiple of that many events.
+     */
+    private void checkpoint(long appended, long now) {
+        long rows =
+                clusters.values().stream().mapToLong(ClusterLedger::rowCount).sum();
+        for (ClusterLedger cluster : clusters.values()) {
+            cluster.age(appended);
+            if (cluster.checkpointIsDue(Math.max(CHECKPOINT_EVENTS_MIN, 2 * rows))) {
+                cluster.checkpoint(now);
+            }
+        }
     }
 
     private CommandBatch read(Record<String, byte[]> record) {

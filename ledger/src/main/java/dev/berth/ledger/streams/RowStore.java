@@ -5,6 +5,8 @@ import dev.berth.core.state.RowKey;
 import dev.berth.ledger.wire.Codec;
 import dev.berth.schemas.Cursor;
 import dev.berth.schemas.StoredRow;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
 import org.apache.avro.specific.SpecificRecord;
 import org.apache.kafka.common.serialization.StringSerializer;
@@ -17,32 +19,39 @@ final class RowStore {
     /** Cluster and node names cannot hold it. */
     private static final char SEPARATOR = '\0';
 
+    private static final String CURSORS = SEPARATOR + "CURSOR" + SEPARATOR;
+
     record Loaded(ClusterState state, @Nullable Cursor cursor) {}
 
     private final KeyValueStore<String, byte[]> store;
     private final Codec<StoredRow> codec;
     private final String prefix;
+    private final String cursorKey;
 
     RowStore(KeyValueStore<String, byte[]> store, Codec<StoredRow> codec, String cluster) {
         this.store = store;
         this.codec = codec;
         this.prefix = cluster + SEPARATOR;
+        this.cursorKey = CURSORS + cluster;
+    }
+
+    /** The names of all clusters that have a cursor. */
+    static List<String> clustersIn(KeyValueStore<String, byte[]> store) {
+        List<String> clusters = new ArrayList<>();
+        try (KeyValueIterator<String, byte[]> cursors = store.prefixScan(CURSORS, new StringSerializer())) {
+            cursors.forEachRemaining(cursor -> clusters.add(cursor.key.substring(CURSORS.length())));
+        }
+        return clusters;
     }
 
     Loaded load() {
         ClusterState state = new ClusterState();
-        Cursor cursor = null;
         try (KeyValueIterator<String, byte[]> rows = store.prefixScan(prefix, new StringSerializer())) {
-            while (rows.hasNext()) {
-                Object row = codec.decode(rows.next().value).getRow();
-                if (row instanceof Cursor found) {
-                    cursor = found;
-                } else {
-                    state.put(row);
-                }
-            }
+            rows.forEachRemaining(row -> state.put(codec.decode(row.value).getRow()));
         }
-        return new Loaded(state, cursor);
+        byte[] cursor = store.get(cursorKey);
+        return new Loaded(
+                state, cursor == null ? null : (Cursor) codec.decode(cursor).getRow());
     }
 
     void save(ClusterState state, Set<RowKey> changed, Cursor cursor) {
@@ -53,6 +62,6 @@ final class RowStore {
                     prefix + key.kind() + SEPARATOR + key.name() + SEPARATOR + key.id(),
                     row == null ? null : codec.encode(new StoredRow(row)));
         }
-        store.put(prefix + "CURSOR", codec.encode(new StoredRow(cursor)));
+        store.put(cursorKey, codec.encode(new StoredRow(cursor)));
     }
 }

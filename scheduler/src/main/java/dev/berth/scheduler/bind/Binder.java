@@ -135,7 +135,7 @@ public final class Binder implements AutoCloseable {
         public void nodeChanged(String name) {
             poke(name);
             if (mirror.isLive() && mirror.node(name) == null) {
-                handOffs.computeIfPresent(name, (unused, handOff) -> handOff.isIdle() ? null : handOff);
+                handOffs.computeIfPresent(name, (unused, handOff) -> handOff.retireIfIdle() ? null : handOff);
             }
         }
     }

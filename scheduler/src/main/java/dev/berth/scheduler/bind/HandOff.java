@@ -53,6 +53,7 @@ final class HandOff {
     private long awaitedSince;
     private boolean mirrorIsBehind;
     private volatile boolean stalled;
+    private volatile boolean retired;
 
     HandOff(String name, Tools tools) {
         this.name = name;
@@ -75,11 +76,20 @@ final class HandOff {
         stalled = true;
     }
 
-    boolean isIdle() {
+    /** Ends the hand-offs of a deleted node for good, unless a reservation is still to be given back. */
+    boolean retireIfIdle() {
+        retired = isIdle();
+        return retired;
+    }
+
+    private boolean isIdle() {
         return queue.stream().allMatch(Reservation::isClosed);
     }
 
     private @Nullable Duration step() {
+        if (retired) {
+            return null;
+        }
         for (Reservation reservation : queue) {
             if (reservation.abortReason() != null && isDue(reservation)) {
                 settle(reservation, pod -> null, tools.mirror().podsOn(name));
@@ -93,6 +103,9 @@ final class HandOff {
             mirrorIsBehind = false;
             if (node != null) {
                 advance(node);
+            } else {
+                awaited = null;
+                stalled = false; // The ledger drops a node's signals with the node.
             }
         } catch (ApiException e) {
             mirrorIsBehind = e.isConflict();
