@@ -10,26 +10,44 @@ metadata:
   name: berth
   namespace: berth
 ---
+# All that --observe needs.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: berth
+  name: berth-read
 rules:
-  # Patches write HAMi's decision annotations on pods and its lock annotation on nodes.
   - apiGroups: [""]
-    resources: [pods, nodes]
-    verbs: [get, list, watch, patch]
+    resources: [pods, nodes, namespaces, resourcequotas, persistentvolumes, persistentvolumeclaims]
+    verbs: [get, list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses, csidrivers, csinodes, csistoragecapacities, volumeattachments]
+    verbs: [list, watch]
+  # HAMi's settings. Add the name that you give to --hami-config.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [hami-scheduler-device]
+    verbs: [get, list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: berth-read
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: berth-read}
+subjects:
+  - {kind: ServiceAccount, name: berth, namespace: berth}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: berth-schedule
+rules:
+  # HAMi's decision on pods, its lock on nodes, and the late binding of volumes.
+  - apiGroups: [""]
+    resources: [pods, pods/status, nodes, persistentvolumes, persistentvolumeclaims]
+    verbs: [patch]
   - apiGroups: [""]
     resources: [pods/binding]
     verbs: [create]
-  - apiGroups: [""]
-    resources: [pods/status]
-    verbs: [patch]
-  # The UID of kube-system identifies the cluster.
-  - apiGroups: [""]
-    resources: [namespaces]
-    resourceNames: [kube-system]
-    verbs: [get]
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create]
@@ -37,8 +55,8 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: berth
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: berth}
+  name: berth-schedule
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: berth-schedule}
 subjects:
   - {kind: ServiceAccount, name: berth, namespace: berth}
 ---
@@ -52,10 +70,10 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [create]
-  # "berth." and the --scheduler-name.
+  # "berth." and the first --scheduler-name.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    resourceNames: [berth.berth]
+    resourceNames: [berth.berth, berth.hami-scheduler]
     verbs: [get, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

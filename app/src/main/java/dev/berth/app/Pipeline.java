@@ -1,5 +1,7 @@
 package dev.berth.app;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.api.QueryServer;
 import dev.berth.ledger.Kafka;
 import dev.berth.ledger.Topics;
@@ -15,6 +17,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Optional;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -23,20 +26,20 @@ public final class Pipeline implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Pipeline.class);
     private static final Duration READY_POLL = Duration.ofMillis(20);
 
-    /** A port of zero is any free one. */
-    public record Settings(Path dataDir, String listen, int port, int kafkaPort, int partitions) {}
+    /** A port of zero is any free one. A process that keeps no ledger has no data folder. */
+    public record Settings(@Nullable Path dataDir, String listen, int port, int kafkaPort, int partitions) {}
 
     private final Settings settings;
     private final Lifetime lifetime;
     private final Deque<AutoCloseable> parts = new ArrayDeque<>();
-    private final DataFolder folder;
+    private final @Nullable DataFolder folder;
     private final QueryServer server;
     private volatile Supplier<Optional<String>> readiness = () -> Optional.of("the ledger is starting");
 
     public Pipeline(Settings settings, Lifetime lifetime) {
         this.settings = settings;
         this.lifetime = lifetime;
-        folder = own(DataFolder.open(settings.dataDir()));
+        folder = settings.dataDir() == null ? null : own(DataFolder.open(settings.dataDir()));
         try {
             server = own(new QueryServer(settings.listen(), settings.port(), () -> readiness.get()));
         } catch (JavalinBindException e) {
@@ -55,7 +58,12 @@ public final class Pipeline implements AutoCloseable {
     }
 
     public DataFolder folder() {
-        return folder;
+        return requireNonNull(folder);
+    }
+
+    /** For a process whose only role needs no ledger. */
+    public void readyWithoutLedger() {
+        readiness = Optional::empty;
     }
 
     public String url() {
@@ -63,17 +71,18 @@ public final class Pipeline implements AutoCloseable {
     }
 
     public LedgerClient start(Target target) {
-        Kafka kafka = own(new EmbeddedBroker(folder.broker(), folder.id(), settings.kafkaPort()))
+        Kafka kafka = own(new EmbeddedBroker(folder().broker(), folder().id(), settings.kafkaPort()))
                 .kafka();
         Topics.create(kafka, settings.partitions());
         SchemaCatalog schemas = SchemaCatalog.open(kafka);
         Codecs codecs = Codecs.of(schemas);
-        Ledger ledger = own(new Ledger(kafka, codecs, folder.state(), folder.id(), lifetime::fail));
+        Ledger ledger = own(new Ledger(kafka, codecs, folder().state(), folder().id(), lifetime::fail));
         Follower follower = own(new Follower(kafka, codecs, lifetime::fail));
         server.serve(follower, schemas);
 
         LedgerClient client = new LedgerClient(kafka, codecs, follower);
         client.checkOwner(target.id());
+        own(new Watchdog(follower, target, server.metrics()));
         Writers writers = own(new Writers(target, client, server.metrics(), lifetime));
         readiness =
                 () -> ledger.isRunning() ? writers.whyNotReady() : Optional.of("the ledger's topology is not running");

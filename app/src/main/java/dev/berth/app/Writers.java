@@ -47,12 +47,12 @@ final class Writers implements AutoCloseable {
 
     Optional<String> whyNotReady() {
         if (!target.mirror().isLive()) {
-            return Optional.of("the cluster's pods and nodes are not being watched");
+            return Optional.of("the cluster is not being watched");
         }
         if (target.leadership().isStandby()) {
             return Optional.empty();
         }
-        if (rolesWithEpoch.get() < WriterRole.values().length) {
+        if (rolesWithEpoch.get() < target.roles().size()) {
             return Optional.of("waiting for the Lease and the ledger's epochs");
         }
         return ledger.follower().header(target.id().name()).getSynced()
@@ -88,7 +88,7 @@ final class Writers implements AutoCloseable {
         ExecutorService threads = Executors.newCachedThreadPool();
         CompletionService<String> roles = new ExecutorCompletionService<>(threads);
         try {
-            for (WriterRole role : WriterRole.values()) {
+            for (WriterRole role : target.roles()) {
                 Future<String> unused = roles.submit(() -> play(role));
             }
             while (!term.isOver()) {
@@ -121,11 +121,10 @@ final class Writers implements AutoCloseable {
 
     private void run(WriterRole role, Session session) throws InterruptedException {
         if (role == WriterRole.INGEST) {
-            new Ingest(target.mirror(), session, target.schedulerName()).run();
+            new Ingest(target.mirror(), session, target.remit()).run();
             return;
         }
-        try (Scheduler scheduler =
-                new Scheduler(session, target.api(), target.mirror(), target.schedulerName(), metrics)) {
+        try (Scheduler scheduler = new Scheduler(session, target.api(), target.mirror(), target.remit(), metrics)) {
             scheduler.run();
         }
     }

@@ -85,7 +85,18 @@ class LedgerIT {
     }
 
     private static List<ObservePod> pods(int from, int to) {
-        Demand demand = new Demand(Map.of("pods", 1L), List.of(), Map.of(), List.of(), List.of());
+        Demand demand = new Demand(
+                Map.of("pods", 1L),
+                List.of(),
+                null,
+                List.of(),
+                List.of(),
+                List.of(),
+                List.of(),
+                List.of(),
+                null,
+                null,
+                List.of());
         return IntStream.range(from, to)
                 .mapToObj(i -> new PodFacts(
                         "uid-" + i,
@@ -95,8 +106,8 @@ class LedgerIT {
                         Instant.EPOCH,
                         0,
                         Map.of("padding", "x".repeat(200)),
-                        demand,
-                        List.of()))
+                        false,
+                        demand))
                 .map(pod -> new ObservePod(pod, null, null))
                 .toList();
     }

@@ -166,7 +166,7 @@ class SchedulingIT extends OnStage {
     }
 
     @Test
-    void aBadRequestOrAnUnbuiltConstraintHoldsUpOnlyItsOwnPod() {
+    void aBadRequestOrAMissingClaimHoldsUpOnlyItsOwnPod() {
         scene.addNode("n1", 1);
         Pod units = scene.create(scene.pod("units").container(Map.of("nvidia.com/gpu", 1, "nvidia.com/gpumem", "4Gi")));
         Pod volume = scene.create(scene.pod("volume")
@@ -183,7 +183,7 @@ class SchedulingIT extends OnStage {
 
         assertThat(scene.assertWaiting(units).getMessage()).contains("container c1", "4Gi", "MiB");
         assertThat(scene.assertWaiting(units).getReason()).isEqualTo("SchedulerError");
-        assertThat(scene.assertWaiting(volume).getMessage()).contains("persistent volume claim");
+        assertThat(scene.assertWaiting(volume).getMessage()).contains("persistent volume claim", "does not exist");
         assertThat(scene.assertWaiting(huge).getMessage()).contains("over the limit of 200 KiB");
         assertThat(logLinesAbout(Pods.key(units))).singleElement().asString().contains("4Gi");
     }

@@ -78,7 +78,7 @@ class StartUpIT {
         assertRefused(
                 run("--kubeconfig", kubeconfig(ControlPlane.User.NOBODY)),
                 1,
-                "get, list, watch, patch pods",
+                "list, watch pods",
                 "create pods/binding");
         assertRefused(
                 run("--kubeconfig", kubeconfig(ControlPlane.User.ADMIN), "--lease-namespace", "typo"),
@@ -88,7 +88,7 @@ class StartUpIT {
         assertRefused(
                 run("--scheduler-name", "other"),
                 1,
-                "get, patch leases.coordination.k8s.io for the Lease kube-system/berth.other");
+                "get, patch leases.coordination.k8s.io named berth.other in kube-system");
     }
 
     @Test

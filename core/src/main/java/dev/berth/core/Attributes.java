@@ -7,5 +7,11 @@ public final class Attributes {
     public static final String NUMA = "numa";
     public static final String MODE = "mode";
 
+    /** What a rule calls a device's id. */
+    public static final String ID = "id";
+
+    /** Present on units of which one container may have only one, as under MPS. */
+    public static final String ONE_PER_CONTAINER = "onePerContainer";
+
     private Attributes() {}
 }

@@ -10,6 +10,9 @@ public final class Capacities {
     /** Compute, in percent of a physical card. */
     public static final String CORES = "cores";
 
+    /** How many slices of a partitioned device are taken. */
+    public static final String SLICES = "slices";
+
     public static final long CORES_PER_CARD = 100;
 
     private Capacities() {}

@@ -12,11 +12,13 @@ import dev.berth.schemas.Certainty;
 import dev.berth.schemas.CommandBatch;
 import dev.berth.schemas.Demand;
 import dev.berth.schemas.DeviceRow;
+import dev.berth.schemas.Fixture;
 import dev.berth.schemas.Grant;
 import dev.berth.schemas.NodeRow;
 import dev.berth.schemas.Placed;
 import dev.berth.schemas.PlacementRejected;
 import dev.berth.schemas.PodRow;
+import dev.berth.schemas.QuotaFacts;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -107,7 +109,7 @@ class LedgerPropertiesTest {
     @MethodSource("seeds")
     void aPlacerThatRemembersAnswersAsAFreshOneDoes(int seed) {
         List<Shape> shapes = Stream.of(Model.whole(0, 1), Model.share(0, 1, 300, 25), Model.share(0, 2, 100, 0))
-                .map(ask -> new Shape(Model.demand(500, ask), Set.of()))
+                .map(ask -> new Shape("team", Model.demand(500, ask), Set.of(), Set.of()))
                 .toList();
         Map<TestLedger, Placer> remembering = new HashMap<>();
         run(seed, (ledger, events) -> {
@@ -145,6 +147,18 @@ class LedgerPropertiesTest {
         assertThat(holders).noneMatch(pod -> pod.getHolding().getCertainty() == Certainty.UNKNOWN);
 
         List<Grant> grants = placed.getHolding().getGrants();
+        if (grants.stream().anyMatch(grant -> grant.getAmounts().containsKey(Capacities.MEMORY_MIB))) {
+            long held = only(rows, PodRow.class)
+                    .flatMap(pod -> pod.getHolding() == null ? Stream.empty() : pod.getHolding().getGrants().stream())
+                    .mapToLong(grant -> grant.getAmounts().getOrDefault(Capacities.MEMORY_MIB, 0L))
+                    .sum();
+            only(rows, Fixture.class)
+                    .forEach(quota -> assertThat(held)
+                            .isLessThanOrEqualTo(((QuotaFacts) quota.getFacts())
+                                    .getLimits()
+                                    .get(0)
+                                    .getAmount()));
+        }
         demand.getAsks()
                 .forEach(ask -> assertThat(grants.stream()
                                 .filter(grant -> grant.getContainer() == ask.getContainer())
@@ -177,7 +191,8 @@ class LedgerPropertiesTest {
     /** The rows, and all that is derived from them. */
     private static Set<Object> describe(ClusterState state) {
         Set<Object> facts = new HashSet<>(state.rows());
-        facts.add(List.of(state.pendingPods(), state.deviceCount(), state.repellersByNode()));
+        facts.add(
+                List.of(state.pendingPods(), state.deviceCount(), state.usage().repulsions()));
         for (NodeState node : state.nodeList()) {
             facts.add(List.of(
                     node.name(), node.used("cpu"), node.used(Model.GPU), node.hasUnknownHolder(), node.holders()));

@@ -15,17 +15,19 @@ import dev.berth.core.place.Outcome;
 import dev.berth.core.place.Placer;
 import dev.berth.core.place.Shape;
 import dev.berth.schemas.Ask;
+import dev.berth.schemas.Comparison;
 import dev.berth.schemas.Demand;
 import dev.berth.schemas.Inventory;
-import dev.berth.schemas.LabelRule;
 import dev.berth.schemas.NodeFacts;
 import dev.berth.schemas.NodeTaint;
 import dev.berth.schemas.ObserveNode;
 import dev.berth.schemas.ObservePod;
+import dev.berth.schemas.Pick;
 import dev.berth.schemas.PodFacts;
-import dev.berth.schemas.Repulsion;
+import dev.berth.schemas.PodTerm;
+import dev.berth.schemas.Rule;
+import dev.berth.schemas.Selection;
 import dev.berth.schemas.TaintToleration;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -44,7 +46,11 @@ class PlacerTest {
     private String where(PodFacts pod) {
         Outcome outcome = outcome(pod);
         return outcome instanceof Fit fit
-                ? fit.node().name() + Fit.devicesByAsk(pod.getDemand(), fit.grants())
+                ? fit.node().name()
+                        + Fit.picks(pod.getDemand(), fit.grants()).stream()
+                                .map(picks ->
+                                        picks.stream().map(Pick::getDevice).toList())
+                                .toList()
                 : ((Explanation) outcome).message();
     }
 
@@ -55,12 +61,23 @@ class PlacerTest {
                 Map.of("host", name, "zone", "z"),
                 List.of(taints),
                 cordoned,
-                node.getNode().getAllocatable());
+                node.getNode().getAllocatable(),
+                true,
+                Map.of(),
+                List.of());
         ledger.ingest(new ObserveNode(facts, Inventory.LISTED, node.getDevices(), null));
     }
 
     private static PodFacts choosy(Map<String, String> selector, TaintToleration... tolerations) {
-        return pod("p", new Demand(Map.of("pods", 1L), List.of(), selector, List.of(tolerations), List.of()));
+        List<Rule> rules = selector.entrySet().stream()
+                .map(each -> new Rule(each.getKey(), Comparison.IN, List.of(each.getValue())))
+                .toList();
+        return pod(
+                "p",
+                Demand.newBuilder(demand(1))
+                        .setNodes(new Selection(List.of(rules)))
+                        .setTolerations(List.of(tolerations))
+                        .build());
     }
 
     @Test
@@ -112,7 +129,8 @@ class PlacerTest {
 
     @Test
     void aCardHasOnlySoManySlots() {
-        ledger.ingest(listedNode("n", 1000, 1));
+        ledger.ingest(
+                new ObserveNode(Model.facts("n", 8), Inventory.LISTED, List.of(Model.card("a", 1000, true)), null));
         IntStream.range(0, 4).forEach(i -> ledger.ingest(running(pod("x" + i, share(0, 1, 2, 0)), "n", "a", 2, 0)));
 
         assertThat(where(pod("p", share(0, 1, 2, 0)))).contains("short of GPU slots");
@@ -132,7 +150,7 @@ class PlacerTest {
         addNode("tainted", false, new NodeTaint("team", "a", "NoSchedule"));
 
         assertThat(where(pod("p", share(0, 4, 100, 0))))
-                .isEqualTo("0/4 nodes are available: 2 without GPUs, 1 with fewer than the 4 distinct cards needed,"
+                .isEqualTo("0/4 nodes are available: 2 without GPUs, 1 with 2 cards where 4 distinct cards are needed,"
                         + " 1 with the untolerated taint team.");
     }
 
@@ -176,10 +194,15 @@ class PlacerTest {
             String key, String namespace, String app, boolean wanted, String expected) {
         addNode("m", false);
         addNode("n", false);
-        Repulsion repulsion =
-                new Repulsion(List.of(namespace), List.of(new LabelRule("app", List.of(app), wanted)), key);
+        Selection labels = new Selection(
+                List.of(List.of(new Rule("app", wanted ? Comparison.IN : Comparison.NOT_IN, List.of(app)))));
+        PodTerm term = new PodTerm(labels, List.of(namespace), Selections.NONE, key);
         ledger.ingest(new ObservePod(
-                new PodFacts("x", "team", "x", "other", Instant.EPOCH, 0, Map.of(), demand(0), List.of(repulsion)),
+                pod(
+                        "x",
+                        Demand.newBuilder(demand(0))
+                                .setAntiAffinity(List.of(term))
+                                .build()),
                 "m",
                 null));
 

@@ -13,6 +13,7 @@ import static dev.berth.core.Model.whole;
 import dev.berth.core.place.Fit;
 import dev.berth.core.place.Placer;
 import dev.berth.core.place.Shape;
+import dev.berth.core.state.Fixtures;
 import dev.berth.schemas.Ask;
 import dev.berth.schemas.ClaimEpoch;
 import dev.berth.schemas.CloseGap;
@@ -20,13 +21,18 @@ import dev.berth.schemas.CommandBatch;
 import dev.berth.schemas.DeviceReport;
 import dev.berth.schemas.EndPod;
 import dev.berth.schemas.EndReason;
+import dev.berth.schemas.Fixture;
 import dev.berth.schemas.Inventory;
 import dev.berth.schemas.ObjectKind;
+import dev.berth.schemas.ObserveFixture;
 import dev.berth.schemas.ObserveNode;
 import dev.berth.schemas.ObservePod;
+import dev.berth.schemas.Pick;
 import dev.berth.schemas.Place;
 import dev.berth.schemas.PodFacts;
 import dev.berth.schemas.PodRow;
+import dev.berth.schemas.QuotaFacts;
+import dev.berth.schemas.QuotaLimit;
 import dev.berth.schemas.RemoveNode;
 import dev.berth.schemas.Sweep;
 import dev.berth.schemas.Tick;
@@ -75,6 +81,11 @@ final class RandomCommands {
             return bound(anyPod());
         } else if (roll < 86) {
             return new EndPod(anyPod().getUid(), EndReason.DELETED);
+        } else if (roll == 97) {
+            QuotaLimit limit =
+                    new QuotaLimit(Model.GPU, Capacities.MEMORY_MIB, 1000L * (2 + random.nextInt(6)), "memory");
+            return new ObserveFixture(
+                    new Fixture(Fixtures.quotaKey("team", "q"), new QuotaFacts("team", "q", List.of(limit))));
         } else if (roll < 98) {
             return node();
         } else if (roll == 98) {
@@ -124,10 +135,12 @@ final class RandomCommands {
         long attempt = (row == null ? 0 : row.getAttempt()) + 1;
         if (random.nextBoolean()
                 && new Placer(ledger.state()).place(Shape.of(ledger.state(), pod)) instanceof Fit fit) {
-            return new Place(pod.getUid(), attempt, fit.node().name(), Fit.devicesByAsk(pod.getDemand(), fit.grants()));
+            return new Place(pod.getUid(), attempt, fit.node().name(), Fit.picks(pod.getDemand(), fit.grants()));
         }
-        List<List<String>> guess = pod.getDemand().getAsks().stream()
-                .map(ask -> Stream.generate(this::cardId).limit(ask.getCount()).toList())
+        List<List<Pick>> guess = pod.getDemand().getAsks().stream()
+                .map(ask -> Stream.generate(() -> new Pick(cardId(), ""))
+                        .limit(ask.getCount())
+                        .toList())
                 .toList();
         return new Place(pod.getUid(), attempt, nodeName(), guess);
     }

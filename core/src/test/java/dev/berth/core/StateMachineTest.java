@@ -149,7 +149,7 @@ class StateMachineTest {
     @Test
     void aPodWithUnknownCardsBlocksItsNodeWhicheverIsSeenFirst() {
         ledger.ingest(
-                listedNode("n", 1000),
+                listedNode("n", 1000, 1000),
                 new ObservePod(a, "n", null),
                 new ObservePod(b, "m", null),
                 listedNode("m", 1000));

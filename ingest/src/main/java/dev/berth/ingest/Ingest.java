@@ -2,6 +2,7 @@ package dev.berth.ingest;
 
 import dev.berth.core.Limits;
 import dev.berth.kube.Mirror;
+import dev.berth.kube.Remit;
 import dev.berth.ledger.client.Session;
 import dev.berth.schemas.CloseGap;
 import dev.berth.schemas.ClusterRow;
@@ -37,11 +38,11 @@ public final class Ingest {
     private long tickedAt = System.nanoTime();
     private long sentAt = System.nanoTime();
 
-    public Ingest(Mirror mirror, Session session, String schedulerName) {
+    public Ingest(Mirror mirror, Session session, Remit remit) {
         this.mirror = mirror;
         this.session = session;
 
-        this.observer = new Observer(mirror, schedulerName);
+        this.observer = new Observer(mirror, remit);
     }
 
     /** Runs until it is interrupted or its session is superseded. */

@@ -3,21 +3,29 @@ package dev.berth.ingest;
 import dev.berth.core.Limits;
 import dev.berth.kube.Mirror;
 import dev.berth.kube.Pods;
+import dev.berth.kube.Remit;
+import dev.berth.kube.read.FixtureReader;
 import dev.berth.kube.read.NodeReader;
 import dev.berth.kube.read.Observation;
 import dev.berth.kube.read.PodReader;
 import dev.berth.ledger.wire.Avro;
 import dev.berth.schemas.EndPod;
+import dev.berth.schemas.Fixture;
 import dev.berth.schemas.ObjectKind;
+import dev.berth.schemas.ObserveFixture;
 import dev.berth.schemas.ObservePod;
+import dev.berth.schemas.RemoveFixture;
 import dev.berth.schemas.RemoveNode;
 import dev.berth.schemas.Sweep;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.avro.specific.SpecificRecord;
@@ -29,28 +37,42 @@ import org.slf4j.LoggerFactory;
 final class Observer {
     private static final Logger LOG = LoggerFactory.getLogger(Observer.class);
 
-    /** At the longest a node's name can be, a sweep of this many still fits in a record. */
-    private static final int KEYS_PER_SWEEP = 1500;
+    /** At the longest that a key can be, a sweep of this many still fits in a record. */
+    private static final int KEYS_PER_SWEEP = 1400;
 
     private static final String TOO_LARGE =
             "what Berth reads of it is over the limit of " + Limits.OBJECT_BYTES / 1024 + " KiB";
 
     private final Mirror mirror;
     private final PodReader podReader;
+    private final NodeReader nodeReader;
+    private final FixtureReader fixtureReader;
+
+    /** The pods whose demand may change with a claim, a volume or a storage class. */
+    private final Set<String> awaitingStorage = new HashSet<>();
+
+    private Map<String, Fixture> fixturesSent = new HashMap<>();
     private Map<String, Observation> nodesSent = new HashMap<>();
     private Map<String, Observation> podsSent = new HashMap<>();
 
-    Observer(Mirror mirror, String schedulerName) {
+    Observer(Mirror mirror, Remit remit) {
         this.mirror = mirror;
-        this.podReader = new PodReader(schedulerName);
+        this.podReader = new PodReader(remit, mirror);
+        this.nodeReader = new NodeReader(remit, mirror);
+        this.fixtureReader = new FixtureReader(remit.hami(), mirror);
     }
 
     /** Adds the commands, and returns whether any of them could change a placement. */
     boolean read(Changes.Taken changed, List<SpecificRecord> commands) {
         int before = commands.size();
         changed.nodes().forEach(name -> nodeChanged(name, commands));
+        Set<String> pods = changed.pods();
+        if (changed.others()) {
+            fixturesChanged(commands);
+            pods.addAll(awaitingStorage);
+        }
         int foreseen = 0;
-        for (String key : changed.pods()) {
+        for (String key : pods) {
             Observation last = podsSent.get(key);
             podChanged(key, commands);
             foreseen += isBinding(last, podsSent.get(key)) ? 1 : 0;
@@ -72,6 +94,9 @@ final class Observer {
     /** Every node and pod, then the sweeps that close whatever else the ledger holds. */
     List<SpecificRecord> fullList() {
         List<SpecificRecord> commands = new ArrayList<>();
+        fixturesSent = Map.of();
+        fixturesChanged(commands);
+        awaitingStorage.clear();
         Map<String, Observation> nodes = new HashMap<>();
         for (Node node : mirror.nodes()) {
             String name = node.getMetadata().getName();
@@ -89,8 +114,30 @@ final class Observer {
         nodesSent = nodes;
         podsSent = pods;
         sweep(ObjectKind.POD, pods.values().stream().map(Observer::uid).sorted().toList(), commands);
+        sweep(ObjectKind.FIXTURE, fixturesSent.keySet().stream().sorted().toList(), commands);
         sweep(ObjectKind.NODE, nodes.keySet().stream().sorted().toList(), commands);
         return commands;
+    }
+
+    private void fixturesChanged(List<SpecificRecord> commands) {
+        Map<String, Fixture> fixtures = new HashMap<>();
+        for (Fixture whole : fixtureReader.all()) {
+            Fixture last = fixturesSent.get(whole.getKey());
+            boolean fits = Objects.equals(whole, last) || Avro.sizeOf(whole) <= Limits.OBJECT_BYTES;
+            Fixture fixture = fits ? whole : last;
+            if (fixture == null) {
+                LOG.debug("{} is left out: {}", whole.getKey(), TOO_LARGE);
+                continue;
+            }
+            fixtures.put(fixture.getKey(), fixture);
+            if (!Objects.equals(fixture, last)) {
+                commands.add(new ObserveFixture(fixture));
+            }
+        }
+        fixturesSent.keySet().stream()
+                .filter(key -> !fixtures.containsKey(key))
+                .forEach(key -> commands.add(new RemoveFixture(key)));
+        fixturesSent = fixtures;
     }
 
     private void nodeChanged(String name, List<SpecificRecord> commands) {
@@ -108,6 +155,7 @@ final class Observer {
 
     private void podChanged(String key, List<SpecificRecord> commands) {
         Pod pod = mirror.pod(key);
+        awaitingStorage.remove(key);
         Observation last = podsSent.get(key);
         boolean matters = pod != null && podReader.matters(pod);
         if (last != null) {
@@ -126,11 +174,14 @@ final class Observer {
         }
     }
 
-    private static Observation read(Node node, @Nullable Observation last) {
-        return wholeOrReduced(() -> NodeReader.read(node), problem -> NodeReader.closed(node, problem), last);
+    private Observation read(Node node, @Nullable Observation last) {
+        return wholeOrReduced(() -> nodeReader.read(node), problem -> nodeReader.closed(node, problem), last);
     }
 
     private Observation read(Pod pod, @Nullable Observation last) {
+        if (podReader.awaitsStorage(pod)) {
+            awaitingStorage.add(Pods.key(pod));
+        }
         return wholeOrReduced(() -> podReader.read(pod), problem -> podReader.reduced(pod, problem), last);
     }
 

@@ -1,9 +1,11 @@
 package dev.berth.kube;
 
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodStatus;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** Live reads and writes. Each call blocks, is sent once, and fails with {@link ApiException}. */
@@ -17,6 +19,9 @@ public interface ApiServer {
     Pod patch(Pod pod, MetadataPatch patch);
 
     Node patch(Node node, MetadataPatch patch);
+
+    /** Merges annotations and spec fields into a volume or a claim, if it is still at this version. */
+    void merge(HasMetadata object, Map<String, String> annotations, Map<String, ?> spec);
 
     /** Merges the given fields into the pod's status, if the pod is still at this version. */
     void patchStatus(Pod pod, PodStatus fields);

@@ -22,6 +22,6 @@ public final class Fence {
     }
 
     public static MetadataPatch against(Pod pod, long attempt) {
-        return HamiDecision.strip(MetadataPatch.ifUnchanged(pod)).annotate(ANNOTATION, Long.toString(attempt));
+        return HamiDecision.strip(pod).annotate(ANNOTATION, Long.toString(attempt));
     }
 }

@@ -1,18 +1,22 @@
 package dev.berth.kube;
 
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The cluster's pods and nodes as last watched. Callers must not change the objects. */
-public interface Mirror {
+/** The cluster as last watched. Callers must not change the objects. */
+public interface Mirror extends Catalog {
     /** Hears of changes after the mirror shows them, on a watch's thread. It must not block. */
     interface Listener {
         /** The pod was added, changed, or removed in this state. */
         void podChanged(Pod pod);
 
         void nodeChanged(String name);
+
+        /** An object of one of {@link Catalog#KINDS}. */
+        default void otherChanged(HasMetadata object) {}
     }
 
     /**

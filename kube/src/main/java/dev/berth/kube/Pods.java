@@ -70,6 +70,16 @@ public final class Pods {
                         .toList();
     }
 
+    /** An init container that keeps running beside the others. */
+    public static boolean isSidecar(Container init) {
+        return "Always".equals(init.getRestartPolicy());
+    }
+
+    /** The annotation without surrounding space, or empty. */
+    public static String text(HasMetadata object, String key) {
+        return requireNonNullElse(annotation(object, key), "").strip();
+    }
+
     public static @Nullable String annotation(HasMetadata object, String key) {
         return object.getMetadata().getAnnotations().get(key);
     }

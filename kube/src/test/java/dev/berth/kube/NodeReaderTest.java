@@ -40,7 +40,8 @@ class NodeReaderTest {
                                 new Quantity("9")))
                         .build())
                 .build();
-        return (ObserveNode) NodeReader.read(node).command();
+        return (ObserveNode)
+                new NodeReader(Remit.DEFAULT, new Catalog() {}).read(node).command();
     }
 
     private static ObserveNode registered(String register) {
@@ -116,7 +117,7 @@ class NodeReaderTest {
                 Map.of(),
                 "2");
 
-        assertThat(node.getDevices().get(0).getDevice().getUnserved()).contains("mig");
+        assertThat(node.getDevices().get(0).getDevice().getUnserved()).contains("MIG");
         assertThat(node.getDevices().get(1).getSignals().get("hami-cordon")).isNotEmpty();
     }
 

@@ -7,10 +7,13 @@ import dev.berth.kube.read.Observation;
 import dev.berth.kube.read.PodReader;
 import dev.berth.schemas.Ask;
 import dev.berth.schemas.Demand;
+import dev.berth.schemas.DeviceChoice;
 import dev.berth.schemas.Grant;
 import dev.berth.schemas.ObservePod;
+import dev.berth.schemas.Packing;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -20,7 +23,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class PodReaderTest {
     private static final String GPU = "{name: c, resources: {limits: {nvidia.com/gpu: 1}}}";
 
-    private final PodReader reader = new PodReader("berth");
+    private final PodReader reader = new PodReader(Remit.DEFAULT, new Catalog() {});
 
     private static Pod pod(String metadata, String spec, String status) {
         return new KubernetesSerialization().unmarshal("""
@@ -54,7 +57,13 @@ class PodReaderTest {
                 .get(0);
         assertThat(both)
                 .isEqualTo(new Ask(
-                        0, "nvidia.com/gpu", 2, Map.of("slots", 1L, "memoryMiB", 3000L, "cores", 100L), Map.of()));
+                        0,
+                        "nvidia.com/gpu",
+                        2,
+                        Map.of("slots", 1L, "memoryMiB", 3000L, "cores", 100L),
+                        Map.of(),
+                        false,
+                        new DeviceChoice(List.of(), "", false, Packing.DEFAULT)));
 
         assertThat(limited("nvidia.com/gpu: 1, nvidia.com/gpumem: 0")
                         .getAsks()
@@ -65,7 +74,7 @@ class PodReaderTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            nvidia.com/gpu: 1, nvidia.com/gpumem: 4Gi            | gpumem: 4Gi, but gpumem is a plain number of MiB
+            nvidia.com/gpu: 1, nvidia.com/gpumem: 4Gi            | gpumem: 4Gi, but that is a plain number of MiB
             nvidia.com/gpu: 1, nvidia.com/gpumem: 1Mi            | plain number of MiB
             nvidia.com/gpu: 1, nvidia.com/gpumem: 500M           | plain number of MiB
             nvidia.com/gpu: 1, nvidia.com/gpumem: "1e2000000000" | plain number of MiB
@@ -73,7 +82,7 @@ class PodReaderTest {
             nvidia.com/gpu: 1, nvidia.com/gpumem-percentage: 101 | over 100
             nvidia.com/gpumem: 3000                              | but not for nvidia.com/gpu
             nvidia.com/gpu: 1G                                   | the limit is 1024
-            huawei.com/Ascend910B: 1                             | huawei.com/Ascend910B is not supported
+            huawei.com/Ascend910B: 1                             | does not serve the HAMi resource huawei.com/Ascend910B
             """)
     void aBadRequestIsAnObstacleThatNamesItsCause(String limits, String cause) {
         assertThat(limited(limits).getObstacles()).singleElement().asString().contains(cause);
@@ -81,24 +90,13 @@ class PodReaderTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            '' | affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {}}}                      | node affinity
-            '' | affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: z}]}}       | pod affinity
-            '' | affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: z}]}}   | anti-affinity
-            '' | topologySpreadConstraints: [{whenUnsatisfiable: DoNotSchedule}]                                     | topology spread
-            '' | volumes: [{name: v, persistentVolumeClaim: {claimName: c}}]                                         | volume claim
-            '' | volumes: [{name: v, ephemeral: {}}]                                                                 | volume claim
-            '' | volumes: [{name: v, iscsi: {}}]                                                                     | attached disk
-            '' | resourceClaims: [{name: c}]                                                                         | resourceClaims
-            '' | workloadRef: {name: w}                                                                              | gang
-            '' | initContainers: [{name: i, ports: [{hostPort: 80}]}]                                                | hostPort
-            '' | initContainers: [{name: i, resources: {limits: {nvidia.com/gpu: 1}}}]                               | init container
-            labels: {scheduling.x-k8s.io/pod-group: g}             | '' | pod-group
-            annotations: {scheduling.k8s.io/group-name: g}         | '' | group-name
-            annotations: {nvidia.com/use-gputype: A100}            | '' | use-gputype
-            annotations: {nvidia.com/numa-bind: "True"}            | '' | numa-bind
-            annotations: {hami.io/gpu-scheduler-policy: mutex}     | '' | mutex
+            '' | resourceClaims: [{name: c}] | resourceClaims
+            '' | workloadRef: {name: w}      | gang
+            '' | volumes: [{name: v, persistentVolumeClaim: {claimName: c}}] | claim team/c does not exist
+            labels: {scheduling.x-k8s.io/pod-group: g}     | '' | pod-group
+            annotations: {scheduling.k8s.io/group-name: g} | '' | group-name
             """)
-    void aHardConstraintThatIsNotBuiltIsNamed(String metadata, String spec, String name) {
+    void whatHoldsAPodUpIsNamed(String metadata, String spec, String name) {
         assertThat(demand(metadata, "containers: [" + GPU + "], " + spec).getObstacles())
                 .singleElement()
                 .asString()
@@ -108,7 +106,7 @@ class PodReaderTest {
     @Test
     void softConstraintsHoldNothingUp() {
         String spec = "containers: [" + GPU
-                + "], volumes: [{name: v, emptyDir: {}}], topologySpreadConstraints: [{whenUnsatisfiable: ScheduleAnyway}],"
+                + "], volumes: [{name: v, emptyDir: {}}], topologySpreadConstraints: [{whenUnsatisfiable: ScheduleAnyway, topologyKey: z}],"
                 + " affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1}]}}";
 
         assertThat(demand("annotations: {nvidia.com/use-gputype: ' ', nvidia.com/numa-bind: 'false'}", spec)
@@ -163,15 +161,11 @@ class PodReaderTest {
 
     @ParameterizedTest
     @ValueSource(
-            strings = {
-                ";;G,NVIDIA,3000,30:;",
-                "G,NVIDIA,3000,30:;",
-                ",,0,0:;G,NVIDIA,3000,30:;",
-                ";G[1g.5gb-0],NVIDIA,3000,30:"
-            })
+            strings = {";;G,NVIDIA,3000,30:;", "G,NVIDIA,3000,30:;", ",,0,0:;G,NVIDIA,3000,30:;", ";G,NVIDIA,3000,30:"})
     void everyHamiVersionsDecisionIsMatchedToItsContainer(String annotation) {
         assertThat(((ObservePod) adopted(annotation).command()).getGrants())
-                .containsExactly(new Grant(2, "G", Map.of("slots", 1L, "memoryMiB", 3000L, "cores", 30L)));
+                .containsExactly(new Grant(
+                        2, "nvidia.com/gpu", "G", "", Map.of("slots", 1L, "memoryMiB", 3000L, "cores", 30L), false));
     }
 
     @ParameterizedTest

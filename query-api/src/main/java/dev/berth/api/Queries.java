@@ -45,7 +45,7 @@ final class Queries {
                 row -> hasGpus(row)
                         && request.accepts("namespace", row.getPod().getNamespace())
                         && (device == null || holds(row, device)),
-                (cluster, node, row) -> AllocationItem.of(cluster, row.getPod(), requireNonNull(row.getHolding())));
+                AllocationItem::of);
     }
 
     static boolean hasGpus(PodRow row) {
@@ -67,10 +67,7 @@ final class Queries {
             Function<NodeState, NavigableMap<String, V>> entriesOf,
             Predicate<V> wanted,
             Itemizer<V, T> itemizer) {
-        String named = request.get("cluster");
-        if (named != null && !clusters.containsKey(named)) {
-            throw new Problem(HttpStatus.NOT_FOUND, "cluster: the ledger has none named \"" + named + "\"");
-        }
+        String named = clusterNamed(clusters, request);
         Position after = request.after();
         return request.page(only(clusters, named, after.cluster()).flatMap(cluster -> {
             boolean resumed = cluster.name().equals(after.cluster());
@@ -87,8 +84,17 @@ final class Queries {
         }));
     }
 
+    /** Null if the request names none. */
+    static @Nullable String clusterNamed(Map<String, FollowedCluster> clusters, ListRequest request) {
+        String named = request.get("cluster");
+        if (named != null && !clusters.containsKey(named)) {
+            throw new Problem(HttpStatus.NOT_FOUND, "cluster: the ledger has none named \"" + named + "\"");
+        }
+        return named;
+    }
+
     /** The values from a key on, or just the one named. */
-    private static <V> Stream<V> only(NavigableMap<String, V> map, @Nullable String named, String from) {
+    static <V> Stream<V> only(NavigableMap<String, V> map, @Nullable String named, String from) {
         NavigableMap<String, V> rest = map.tailMap(from, true);
         return named == null ? rest.values().stream() : Stream.ofNullable(rest.get(named));
     }

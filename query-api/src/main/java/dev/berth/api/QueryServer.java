@@ -72,6 +72,7 @@ public final class QueryServer implements AutoCloseable {
 
     public void serve(Follower follower, SchemaCatalog schemas) {
         source = new Source(follower, schemas);
+        metrics.getPrometheusRegistry().register(new HamiMetrics(follower));
     }
 
     @Override
@@ -99,6 +100,7 @@ public final class QueryServer implements AutoCloseable {
         list(routes, "clusters", Queries::clusters);
         list(routes, "devices", Queries::devices);
         list(routes, "allocations", Queries::allocations);
+        list(routes, "why", Why::of);
         new Registry(() -> source().schemas().versions()).addTo(routes);
 
         routes.exception(Problem.class, Problem::send);
@@ -115,9 +117,9 @@ public final class QueryServer implements AutoCloseable {
     private void list(
             RoutesConfig routes,
             String name,
-            BiFunction<NavigableMap<String, FollowedCluster>, Map<String, List<String>>, Page<?>> query) {
+            BiFunction<NavigableMap<String, FollowedCluster>, Map<String, List<String>>, Object> query) {
         routes.get("/api/v1/" + name, http -> {
-            Page<?> page = source().follower().read(clusters -> query.apply(clusters, http.queryParamMap()));
+            Object page = source().follower().read(clusters -> query.apply(clusters, http.queryParamMap()));
             http.json(page);
         });
     }

@@ -40,6 +40,7 @@ final class PendingQueue {
         private final NavigableSet<PodFacts> pods = new TreeSet<>(ORDER);
         private final Set<PodFacts> untold = new TreeSet<>(ORDER);
         private @Nullable Explanation toldToAll;
+        private boolean dependsOnCluster;
 
         Group(Shape shape) {
             this.shape = shape;
@@ -116,17 +117,17 @@ final class PendingQueue {
         group.untold.forEach(untold -> onWaiting.accept(untold, (Explanation) outcome));
         group.untold.clear();
         group.toldToAll = null;
+        group.dependsOnCluster = ((Explanation) outcome).dependsOnCluster();
         return null;
     }
 
-    /** Wakes the groups that one of these nodes now has room for. */
+    /** After events: wakes the groups that one of these nodes now has room for, or that any change may help. */
     void reconsider(List<NodeState> changed) {
-        for (Iterator<Group> each = resting.iterator(); !changed.isEmpty() && each.hasNext(); ) {
+        for (Iterator<Group> each = resting.iterator(); each.hasNext(); ) {
             Group group = each.next();
-            NodeFit fit = NodeFit.of(state, group.shape);
-            // A repeller that leaves one node frees every node of its domain.
-            if (!group.shape.repelledBy().isEmpty()
-                    || changed.stream().anyMatch(node -> fit.search(node) instanceof Fit)) {
+            NodeFit fit = new NodeFit(group.shape.demand());
+            if (group.dependsOnCluster
+                    || (!changed.isEmpty() && changed.stream().anyMatch(node -> fit.search(node) instanceof Fit))) {
                 each.remove();
                 ready.add(group);
             }
@@ -139,6 +140,7 @@ final class PendingQueue {
             resting.remove(group);
             if (placer.place(group.shape) instanceof Explanation explanation) {
                 resting.add(group);
+                group.dependsOnCluster = explanation.dependsOnCluster();
                 if (!explanation.equals(group.toldToAll)) {
                     group.toldToAll = explanation;
                     group.pods.forEach(pod -> onWaiting.accept(pod, explanation));

@@ -145,7 +145,7 @@ final class Reporter implements AutoCloseable {
         PodCondition condition = new PodCondition();
         condition.setType(CONDITION);
         condition.setStatus("False");
-        condition.setReason(wait.explanation().anotherNodeCouldHelp() ? "Unschedulable" : "SchedulerError");
+        condition.setReason(wait.explanation().reason());
         condition.setMessage(message);
         if (before == null || before.getLastTransitionTime() == null) {
             condition.setLastTransitionTime(

@@ -7,9 +7,11 @@ import dev.berth.core.state.Transitions;
 import dev.berth.kube.ApiServer;
 import dev.berth.kube.Mirror;
 import dev.berth.kube.Pods;
+import dev.berth.kube.Remit;
 import dev.berth.ledger.client.Follower;
 import dev.berth.ledger.client.Session;
 import dev.berth.scheduler.bind.Binder;
+import dev.berth.schemas.EventBatch;
 import dev.berth.schemas.GapOpened;
 import dev.berth.schemas.Holding;
 import dev.berth.schemas.PlacementRejected;
@@ -49,20 +51,22 @@ public final class Scheduler implements AutoCloseable {
     private final PendingQueue queue;
     private final Binder binder;
     private final Counter rejections;
+    private final Timings timings;
     private boolean reconciled;
+    private boolean eventsCame;
     private long choresAt = System.nanoTime();
 
-    public Scheduler(Session session, ApiServer api, Mirror mirror, String name, MeterRegistry metrics) {
+    public Scheduler(Session session, ApiServer api, Mirror mirror, Remit remit, MeterRegistry metrics) {
         this.session = session;
         rejections = Counter.builder("berth.placements.rejected")
                 .description("Proposals that the ledger turned down because the cluster had changed")
                 .register(metrics);
-        subscription =
-                session.subscribe(batch -> inbox.add(() -> batch.getEvents().forEach(this::onEvent)));
+        timings = new Timings(metrics);
+        subscription = session.subscribe(batch -> inbox.add(() -> onBatch(batch)));
         view = new View(ClusterState.of(subscription.rows()));
         reporter = new Reporter(api, mirror);
         queue = new PendingQueue(view.state(), reporter::waiting);
-        binder = new Binder(api, mirror, name, new Outcomes(), metrics);
+        binder = new Binder(api, mirror, remit, new Outcomes(), metrics);
     }
 
     /** Runs until it is interrupted or its session is superseded. */
@@ -97,6 +101,12 @@ public final class Scheduler implements AutoCloseable {
         return reconciled && queue.hasReady() && view.unanswered() < UNANSWERED_MAX;
     }
 
+    private void onBatch(EventBatch batch) {
+        eventsCame = true;
+        timings.read(batch);
+        batch.getEvents().forEach(this::onEvent);
+    }
+
     private void onEvent(Object event) {
         view.apply(event);
         String uid = Transitions.podOf(event);
@@ -120,7 +130,9 @@ public final class Scheduler implements AutoCloseable {
             binder.forget(uid);
             reporter.forget(uid);
             refusals.forget(uid);
+            timings.forget(uid);
         } else if (holding == null) {
+            timings.waiting(uid);
             binder.forget(uid);
             if (!refusals.isResting(uid)) {
                 queue.add(row.getPod());
@@ -137,7 +149,10 @@ public final class Scheduler implements AutoCloseable {
             return;
         }
         List<NodeState> changed = view.takeChangedNodes();
-        queue.reconsider(changed);
+        if (eventsCame) {
+            eventsCame = false;
+            queue.reconsider(changed);
+        }
         // A reservation can wait long for its hand-off, or outlive a restart, and its node may change meanwhile.
         for (NodeState node : reconciled ? changed : state.nodeList()) {
             view.lapsedReservations(node)
@@ -146,10 +161,7 @@ public final class Scheduler implements AutoCloseable {
         }
         if (!reconciled) {
             reconciled = true;
-            binder.resume(state.nodeList().stream()
-                    .filter(node -> node.signals().containsKey(Binder.STALL_SOURCE))
-                    .map(NodeState::name)
-                    .toList());
+            binder.resume(state.nodeList());
         }
         if (System.nanoTime() - choresAt > CHORES.toNanos()) {
             choresAt = System.nanoTime();
@@ -162,6 +174,7 @@ public final class Scheduler implements AutoCloseable {
     private final class Outcomes implements Binder.Listener {
         @Override
         public void bound(Pod pod, String node) {
+            timings.bound(Pods.uid(pod));
             reporter.scheduled(pod, node);
         }
 

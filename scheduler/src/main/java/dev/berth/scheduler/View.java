@@ -3,8 +3,8 @@ package dev.berth.scheduler;
 import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.place.Cause;
+import dev.berth.core.place.Checks;
 import dev.berth.core.place.Fit;
-import dev.berth.core.place.NodeFit;
 import dev.berth.core.place.Shape;
 import dev.berth.core.place.Verdict;
 import dev.berth.core.state.ClusterState;
@@ -57,17 +57,14 @@ final class View {
         long attempt = committed.getAttempt() + 1;
         overlay(committed, attempt, fit.reservation(Instant.EPOCH));
         return new Place(
-                uid,
-                attempt,
-                fit.node().name(),
-                Fit.devicesByAsk(committed.getPod().getDemand(), fit.grants()));
+                uid, attempt, fit.node().name(), Fit.picks(committed.getPod().getDemand(), fit.grants()));
     }
 
     void apply(Object event) {
         String uid = Transitions.podOf(event);
         if (uid == null) {
             RowKey row = Transitions.apply(state, event);
-            if (row.kind() != RowKey.Kind.CLUSTER) {
+            if (row.kind() == RowKey.Kind.NODE || row.kind() == RowKey.Kind.DEVICE) {
                 changedNodes.add(row.name());
             }
             return;
@@ -105,10 +102,11 @@ final class View {
             Holding holding = requireNonNull(row.getHolding());
             if (!holding.getBound() && !isProposed(pod.getUid())) {
                 state.put(new PodRow(pod, row.getAttempt(), null));
-                Verdict verdict = NodeFit.of(state, Shape.of(state, pod))
-                        .verify(state.node(node.name()), Fit.devicesByAsk(pod.getDemand(), holding.getGrants()));
+                Verdict verdict = new Checks(state, Shape.of(state, pod))
+                        .verify(state.node(node.name()), Fit.picks(pod.getDemand(), holding.getGrants()));
                 state.put(row);
-                if (verdict instanceof Cause cause) {
+                // Pods placed since may have moved a spread or used a quota up, which is no reason to undo this one.
+                if (verdict instanceof Cause cause && !cause.kind().isClusterWide()) {
                     lapsed.put(pod.getUid(), cause);
                 }
             }

@@ -11,7 +11,9 @@ import io.fabric8.kubernetes.api.model.PodSpecBuilder;
 import io.fabric8.kubernetes.api.model.PodSpecFluent;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.ResourceRequirementsBuilder;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 
@@ -52,6 +54,16 @@ public final class MockPod {
     /** Adds a container with whole cards. */
     public MockPod gpus(int count) {
         return container(Map.of(HamiRequests.GPU, count));
+    }
+
+    /** Makes an init container of the one that was added last. */
+    public MockPod asInit(boolean sidecar) {
+        return spec(spec -> {
+            List<Container> all = new ArrayList<>(spec.buildContainers());
+            Container init = all.remove(all.size() - 1);
+            init.setRestartPolicy(sidecar ? "Always" : null);
+            spec.withContainers(all).addToInitContainers(init);
+        });
     }
 
     public MockPod pinTo(String node) {

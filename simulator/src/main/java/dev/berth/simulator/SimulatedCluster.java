@@ -126,6 +126,11 @@ public final class SimulatedCluster implements ApiServer, Mirror {
     }
 
     @Override
+    public void merge(HasMetadata object, Map<String, String> annotations, Map<String, ?> spec) {
+        throw new ApiException(HttpURLConnection.HTTP_NOT_FOUND, "the simulated cluster has no " + object.getPlural());
+    }
+
+    @Override
     public long spell() {
         return 1;
     }

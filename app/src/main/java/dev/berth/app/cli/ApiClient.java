@@ -9,8 +9,6 @@ import java.io.InputStream;
 import java.net.HttpURLConnection;
 import java.net.URI;
 import java.net.URLEncoder;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.TreeMap;
@@ -18,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Reads whole lists from the HTTP API. */
 final class ApiClient {
@@ -31,16 +30,18 @@ final class ApiClient {
         this.server = server;
     }
 
-    List<JsonNode> list(String name, Map<String, @Nullable String> filters) {
+    /** The first page, with the items of all pages. */
+    JsonNode list(String name, Map<String, @Nullable String> filters) {
         Map<String, @Nullable String> query = new TreeMap<>(filters);
         query.put("limit", "1000");
-        List<JsonNode> items = new ArrayList<>();
-        do {
+        ObjectNode whole = (ObjectNode) get("/api/v1/" + name, query);
+        for (String next = whole.path("next").stringValue(null); next != null; ) {
+            query.put("next", next);
             JsonNode page = get("/api/v1/" + name, query);
-            page.path("items").forEach(items::add);
-            query.put("next", page.path("next").stringValue(null));
-        } while (query.get("next") != null);
-        return items;
+            page.path("items").forEach(whole.withArrayProperty("items")::add);
+            next = page.path("next").stringValue(null);
+        }
+        return whole.without("next");
     }
 
     private JsonNode get(String path, Map<String, @Nullable String> query) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.berth.app.Failure;
 import dev.berth.app.Lifetime;
+import dev.berth.kube.ApiException;
 import dev.berth.kube.client.ClusterException;
 import dev.berth.ledger.LedgerException;
 import java.time.Duration;
@@ -26,7 +27,16 @@ import picocli.CommandLine.ScopeType;
         usageHelpAutoWidth = true,
         sortOptions = false,
         scope = ScopeType.INHERIT,
-        subcommands = {DemoCommand.class, RunCommand.class, DevicesCommand.class, AllocationsCommand.class})
+        subcommands = {
+            DemoCommand.class,
+            RunCommand.class,
+            DevicesCommand.class,
+            AllocationsCommand.class,
+            WhyCommand.class,
+            MockCommand.class,
+            WebhookConfigCommand.class,
+            HandbackCommand.class
+        })
 public final class Berth {
     private static final Duration STOP_WITHIN = Duration.ofSeconds(28); // Kubernetes kills after 30.
 
@@ -80,6 +90,13 @@ public final class Berth {
         return value == null || value.isEmpty() ? null : value;
     }
 
+    /** Ends a command with the status of bad usage unless the condition holds. */
+    static void require(CommandLine.Model.CommandSpec command, boolean condition, String message) {
+        if (!condition) {
+            throw new ParameterException(command.commandLine(), message);
+        }
+    }
+
     private static int reportUsage(ParameterException e) {
         CommandLine command = e.getCommandLine();
         command.getErr().println("berth: " + e.getMessage());
@@ -89,7 +106,10 @@ public final class Berth {
     }
 
     private static int reportFailure(Exception e, CommandLine command) throws Exception {
-        if (!(e instanceof Failure || e instanceof LedgerException || e instanceof ClusterException)) {
+        if (!(e instanceof Failure
+                || e instanceof ApiException
+                || e instanceof LedgerException
+                || e instanceof ClusterException)) {
             throw e;
         }
         command.getErr().println("berth: " + Output.printable(requireNonNull(e.getMessage())));

@@ -7,6 +7,7 @@ import dev.berth.app.Narrator;
 import dev.berth.app.Pipeline;
 import dev.berth.app.Target;
 import dev.berth.kube.Leadership;
+import dev.berth.kube.Remit;
 import dev.berth.ledger.client.ClusterId;
 import dev.berth.ledger.client.LedgerClient;
 import dev.berth.simulator.DemoFleet;
@@ -47,7 +48,8 @@ final class DemoCommand implements Callable<Integer> {
             out.println("Starting Kafka, the ledger and the scheduler over a simulated fleet...");
             SimulatedCluster cluster = new SimulatedCluster();
             DemoFleet fleet = pipeline.own(new DemoFleet(cluster));
-            LedgerClient ledger = pipeline.start(new Target(CLUSTER, "berth", cluster, cluster, Leadership.SOLE));
+            LedgerClient ledger =
+                    pipeline.start(new Target(CLUSTER, Remit.DEFAULT, cluster, cluster, Leadership.SOLE, false));
             if (pipeline.awaitReady()) {
                 int gpus = ledger.follower()
                         .read(all ->

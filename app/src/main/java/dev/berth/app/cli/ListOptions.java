@@ -9,7 +9,6 @@ import java.io.PrintWriter;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
@@ -46,18 +45,26 @@ final class ListOptions {
     Output.Format format;
 
     /** A filter whose value is null is left out. */
-    void show(String list, Map<String, @Nullable String> filters, Output output) throws IOException {
+    JsonNode fetch(String list, Map<String, @Nullable String> filters) {
         Map<String, @Nullable String> query = new HashMap<>(filters);
         query.put("cluster", cluster);
         query.put("node", node);
-        List<JsonNode> items = new ApiClient(serverUri()).list(list, query);
-        if (items.isEmpty() && format == Output.Format.TABLE) {
+        return new ApiClient(serverUri()).list(list, query);
+    }
+
+    void show(String list, Map<String, @Nullable String> filters, Output output) throws IOException {
+        JsonNode answer = fetch(list, filters);
+        if (answer.path("items").isEmpty() && format == Output.Format.TABLE) {
             command.commandLine().getErr().println("No " + list + " found.");
-            return;
+        } else {
+            print(answer, output);
         }
+    }
+
+    void print(JsonNode answer, Output output) throws IOException {
         // Unlike picocli's writer, this does not flush at each line.
         PrintWriter out = new PrintWriter(new BufferedWriter(new OutputStreamWriter(System.out, UTF_8)));
-        output.print(items, format, out);
+        output.print(answer, format, out);
         out.flush();
     }
 

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -39,12 +38,12 @@ record Output(List<Column> table, List<String> csv, Function<JsonNode, List<Json
         }
     }
 
-    void print(List<JsonNode> items, Format format, PrintWriter out) throws IOException {
+    void print(JsonNode answer, Format format, PrintWriter out) throws IOException {
+        List<JsonNode> items = answer.path("items").valueStream().toList();
         switch (format) {
             case TABLE -> printTable(items, out);
             case JSON ->
-                out.println(
-                        new JsonMapper().writerWithDefaultPrettyPrinter().writeValueAsString(Map.of("items", items)));
+                out.println(new JsonMapper().writerWithDefaultPrettyPrinter().writeValueAsString(answer));
             case CSV -> printCsv(items, out);
         }
     }

@@ -7,12 +7,13 @@ import dev.berth.app.DataFolder;
 import dev.berth.app.Lifetime;
 import dev.berth.app.Pipeline;
 import dev.berth.app.Target;
+import dev.berth.kube.Leadership;
+import dev.berth.kube.Remit;
 import dev.berth.kube.client.Clients;
 import dev.berth.kube.client.HttpApiServer;
 import dev.berth.kube.client.InformerMirror;
 import dev.berth.kube.client.Kubeconfig;
 import dev.berth.kube.client.LeaseLeadership;
-import dev.berth.kube.client.LeaseName;
 import dev.berth.kube.client.Preflight;
 import dev.berth.ledger.ClusterNames;
 import dev.berth.ledger.client.ClusterId;
@@ -20,37 +21,34 @@ import dev.berth.ledger.client.LedgerClient;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.nio.file.Path;
-import java.util.regex.Pattern;
+import java.util.EnumSet;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParentCommand;
 
 @Command(
         name = "run",
         description = "Record a cluster's GPU allocations and schedule its pods, with an embedded Kafka.")
 final class RunCommand implements Runnable {
-    private static final Pattern DNS_NAME =
-            Pattern.compile("(?=.{1,63}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*");
-    private static final String DNS_RULE = " must be up to 63 lower-case letters, digits, '-' and '.'";
+    enum Role {
+        BROKER,
+        LEDGER,
+        INGEST,
+        SCHEDULER,
+        API,
+        WEBHOOK
+    }
 
     @ParentCommand
     Berth berth;
 
-    @Option(
-            names = "--kubeconfig",
-            paramLabel = "F",
-            description = "Default: as kubectl, or the pod's own account in a cluster.")
-    @Nullable
-    Path kubeconfig;
-
-    @Option(names = "--context", paramLabel = "C", description = "Default: the kubeconfig's current context.")
-    @Nullable
-    String context;
+    @Mixin
+    ClusterOptions kube;
 
     @Option(
             names = "--cluster",
@@ -59,19 +57,20 @@ final class RunCommand implements Runnable {
     @Nullable
     String cluster;
 
-    @Option(
-            names = "--scheduler-name",
-            paramLabel = "N",
-            defaultValue = "berth",
-            description = "Place the pods with this spec.schedulerName (default: berth).")
-    String schedulerName;
+    @Option(names = "--observe", description = "Record everything, and write nothing to the cluster.")
+    boolean observe;
 
     @Option(
-            names = "--lease-namespace",
-            paramLabel = "NS",
-            defaultValue = "kube-system",
-            description = "Where the leader's Lease lives (default: kube-system).")
-    String leaseNamespace;
+            names = "--roles",
+            paramLabel = "ROLE",
+            split = "\\s*,\\s*",
+            splitSynopsisLabel = ",",
+            defaultValue = "broker,ledger,ingest,scheduler,api",
+            description = "Default: broker,ledger,ingest,scheduler,api. Add webhook to them, or run it alone.")
+    Set<Role> roles;
+
+    @Mixin
+    RemitOptions remitOptions;
 
     @Option(
             names = "--data-dir",
@@ -83,56 +82,87 @@ final class RunCommand implements Runnable {
     @Mixin
     ServerOptions server;
 
+    @Mixin
+    WebhookOptions webhook;
+
     @Override
     public void run() {
-        server.validate();
-        server.require(DNS_NAME.matcher(schedulerName).matches(), "--scheduler-name" + DNS_RULE);
-        server.require(DNS_NAME.matcher(leaseNamespace).matches(), "--lease-namespace" + DNS_RULE);
-        Config config = loadConfig();
-        String name = cluster == null ? Kubeconfig.contextName(config) : cluster;
-        server.require(name != null, "--cluster is required inside a cluster, where no context gives it a name");
-        server.require(ClusterNames.isValid(requireNonNull(name)), "--cluster must be " + ClusterNames.RULE);
-
+        boolean keepsLedger = validate();
+        Config config = kube.config();
+        String name = keepsLedger ? clusterName(config) : "";
         Logger log = LoggerFactory.getLogger(RunCommand.class);
         Lifetime lifetime = berth.untilSignal();
-        try (Pipeline pipeline =
-                new Pipeline(server.settings(requireNonNullElse(dataDir, DataFolder.defaultPath())), lifetime)) {
-            Target target = connect(config, name, pipeline);
-            log.info(
-                    "Starting on cluster \"{}\" at {}, with the ledger in {}",
-                    name,
-                    config.getMasterUrl(),
-                    pipeline.folder().path());
-            LedgerClient ledger = pipeline.start(target);
-            if (pipeline.awaitReady()) {
+        Path folder = keepsLedger ? requireNonNullElse(dataDir, DataFolder.defaultPath()) : null;
+        try (Pipeline pipeline = new Pipeline(server.settings(folder), lifetime)) {
+            KubernetesClient client = pipeline.own(Clients.connect(config));
+            String uid = keepsLedger ? Preflight.check(client, observe ? null : remitOptions.lease()) : "";
+            Remit remit = remitOptions.load(client, log::info);
+            if (roles.contains(Role.WEBHOOK)) {
                 log.info(
-                        "Ready for pods with schedulerName: {}. API: {}  Kafka: {}",
-                        schedulerName,
-                        pipeline.url(),
-                        ledger.kafka().bootstrapServers());
+                        "The webhook is on port {}, and routes GPU pods to {}",
+                        pipeline.own(webhook.start(remit)).port(),
+                        remit.name());
+            }
+            if (keepsLedger) {
+                log.info(
+                        "Starting on cluster \"{}\" at {}, with the ledger in {}",
+                        name,
+                        config.getMasterUrl(),
+                        pipeline.folder().path());
+                LedgerClient ledger = pipeline.start(target(client, new ClusterId(name, uid), remit, pipeline));
+                if (pipeline.awaitReady()) {
+                    String work = observe
+                            ? "Observing, with no writes to the cluster"
+                            : "Ready for pods with schedulerName: " + String.join(", ", remit.schedulerNames());
+                    log.info(
+                            "{}. API: {}  Kafka: {}",
+                            work,
+                            pipeline.url(),
+                            ledger.kafka().bootstrapServers());
+                }
+            } else {
+                pipeline.readyWithoutLedger();
             }
             lifetime.await();
         }
         log.info("Stopped");
     }
 
-    private Config loadConfig() {
-        try {
-            return Kubeconfig.load(kubeconfig, context);
-        } catch (IllegalArgumentException e) {
-            throw new ParameterException(server.command.commandLine(), requireNonNull(e.getMessage()));
+    /** Returns whether the roles include a ledger. */
+    private boolean validate() {
+        server.validate();
+        remitOptions.validate();
+        boolean keepsLedger = roles.containsAll(EnumSet.range(Role.BROKER, Role.API));
+        server.require(
+                keepsLedger || roles.equals(Set.of(Role.WEBHOOK)),
+                "--roles: only the webhook can run apart from the other roles so far");
+        if (roles.contains(Role.WEBHOOK)) {
+            server.require(!observe, "--observe changes nothing in the cluster, so it cannot run the webhook");
+            webhook.validate();
         }
+        return keepsLedger;
     }
 
-    private Target connect(Config config, String name, Pipeline pipeline) {
-        KubernetesClient client = pipeline.own(Clients.connect(config));
-        LeaseName lease = LeaseName.forScheduler(leaseNamespace, schedulerName);
-        String uid = Preflight.check(client, lease);
+    private String clusterName(Config config) {
+        String name = cluster == null ? Kubeconfig.contextName(config) : cluster;
+        server.require(name != null, "--cluster is required inside a cluster, where no context gives it a name");
+        server.require(ClusterNames.isValid(requireNonNull(name)), "--cluster must be " + ClusterNames.RULE);
+        return name;
+    }
+
+    private Target target(KubernetesClient client, ClusterId id, Remit remit, Pipeline pipeline) {
+        Leadership leadership = observe
+                ? Leadership.SOLE
+                : new LeaseLeadership(
+                        client,
+                        remitOptions.lease(),
+                        "berth-" + pipeline.folder().id());
         return new Target(
-                new ClusterId(name, uid),
-                schedulerName,
-                new HttpApiServer(client, schedulerName),
+                id,
+                remit,
+                new HttpApiServer(client, remit.name()),
                 pipeline.own(new InformerMirror(client)),
-                new LeaseLeadership(client, lease, "berth-" + pipeline.folder().id()));
+                leadership,
+                observe);
     }
 }

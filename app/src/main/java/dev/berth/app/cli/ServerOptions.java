@@ -4,9 +4,9 @@ import dev.berth.app.Pipeline;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
 /** The options that {@code run} and {@code demo} share. */
@@ -52,14 +52,12 @@ final class ServerOptions {
         require(partitions >= 1 && partitions <= PARTITIONS_MAX, "--partitions must be from 1 to " + PARTITIONS_MAX);
     }
 
-    Pipeline.Settings settings(Path dataDir) {
+    Pipeline.Settings settings(@Nullable Path dataDir) {
         String address = listen instanceof Inet6Address ? "::1" : listen.getHostAddress();
         return new Pipeline.Settings(dataDir, address, port, kafkaPort, partitions);
     }
 
     void require(boolean condition, String message) {
-        if (!condition) {
-            throw new ParameterException(command.commandLine(), message);
-        }
+        Berth.require(command, condition, message);
     }
 }

@@ -22,6 +22,7 @@ import picocli.CommandLine.Option;
         showDefaultValues = true,
         description = "Measures Berth beside kube-scheduler on fresh control planes, then the hand-off on one node.")
 public final class Bench implements Callable<Integer> {
+    private static final String ROWS = "backlog,live,constraints,misfits,hand-off";
     private static final int SHARES = 40;
 
     @Option(names = "--nodes", defaultValue = "2000", description = "Nodes of 8 GPUs.")
@@ -33,7 +34,7 @@ public final class Bench implements Callable<Integer> {
     @Option(names = "--runs", defaultValue = "1", description = "Repeats of each row; the median is shown.")
     int runs;
 
-    @Option(names = "--rows", split = ",", defaultValue = "backlog,live,hand-off", description = "Which rows to run.")
+    @Option(names = "--rows", split = ",", defaultValue = ROWS, description = "Which rows to run.")
     List<String> rows;
 
     private final Path folder;
@@ -58,9 +59,9 @@ public final class Bench implements Callable<Integer> {
         if (runs < 1
                 || pods < 2
                 || pods + RateBenchmark.WARM_UP_PODS > nodes * RateBenchmark.GPUS_PER_NODE
-                || !List.of("backlog", "live", "hand-off").containsAll(rows)) {
+                || !List.of(ROWS.split(",")).containsAll(rows)) {
             System.err.println(
-                    "bench: the rows are backlog, live and hand-off, and the nodes must have room for the pods and 200 more");
+                    "bench: the rows are " + ROWS + ", and the nodes must have room for the pods and 200 more");
             return 2;
         }
         RateBenchmark rate = new RateBenchmark(folder, nodes, pods);
@@ -68,10 +69,16 @@ public final class Bench implements Callable<Integer> {
                 "%,d whole-GPU pods on %,d nodes; %d cores; median of %d%n",
                 pods, nodes, Runtime.getRuntime().availableProcessors(), runs);
         if (rows.contains("backlog")) {
-            compare("backlog", rate::backlog);
+            compare("backlog", contender -> rate.backlog(contender, false));
         }
         if (rows.contains("live")) {
-            compare("live", rate::live);
+            compare("live", contender -> rate.live(contender, 0));
+        }
+        if (rows.contains("constraints")) {
+            compare("constraints", contender -> rate.backlog(contender, true));
+        }
+        if (rows.contains("misfits")) {
+            compare("misfits", contender -> rate.live(contender, RateBenchmark.MISFITS));
         }
         if (rows.contains("hand-off")) {
             List<Duration> times = new ArrayList<>();
@@ -79,7 +86,7 @@ public final class Bench implements Callable<Integer> {
                 times.add(new HandOffBenchmark(folder, SHARES).run());
             }
             System.out.printf(
-                    "hand-off  %d shares on one node in %.2f s%n",
+                    "hand-off     %d shares on one node in %.2f s%n",
                     SHARES, median(times, Duration::toMillis).toMillis() / 1e3);
         }
         return 0;
@@ -113,7 +120,7 @@ public final class Bench implements Callable<Integer> {
         RateBenchmark.Result berth = median(ours, RateBenchmark.Result::podsPerSecond);
         RateBenchmark.Result peer = median(theirs, RateBenchmark.Result::podsPerSecond);
         System.out.printf(
-                "%-8s  Berth %4.0f pods/s (%.1f s CPU)   kube-scheduler %4.0f pods/s (%.1f s CPU)   ratio %.2f%n",
+                "%-11s  Berth %4.0f pods/s (%.1f s CPU)   kube-scheduler %4.0f pods/s (%.1f s CPU)   ratio %.2f%n",
                 row,
                 berth.podsPerSecond(),
                 berth.cpuSeconds(),

@@ -5,10 +5,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.berth.app.rig.Audit;
 import dev.berth.app.rig.Child;
 import dev.berth.app.rig.ControlPlane;
+import dev.berth.app.rig.Waiting;
 import dev.berth.simulator.MockNode;
 import dev.berth.simulator.MockPod;
 import dev.berth.simulator.Plugin;
+import io.fabric8.kubernetes.api.model.AffinityBuilder;
+import io.fabric8.kubernetes.api.model.LabelSelector;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodAffinityTerm;
+import io.fabric8.kubernetes.api.model.PodAffinityTermBuilder;
+import io.fabric8.kubernetes.api.model.PodAntiAffinity;
+import io.fabric8.kubernetes.api.model.TopologySpreadConstraintBuilder;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -17,16 +24,23 @@ import java.util.stream.IntStream;
 
 /** Whole-GPU pods bound per second, by Berth and by kube-scheduler, each time on a fresh control plane. */
 record RateBenchmark(Path folder, int nodes, int pods) {
+    static final int MISFITS = 10_000;
+
     static final int GPUS_PER_NODE = 8;
     static final int WARM_UP_PODS = 200;
+
+    private static final String ZONE = "topology.kubernetes.io/zone";
+    private static final int ZONES = 10;
+    private static final int REPLICAS = 100;
+    private static final int MISFIT_SHAPES = 100;
 
     record Result(double podsPerSecond, double cpuSeconds) {}
 
     /** The pods exist before the scheduler starts. From the first bind to the last. */
-    Result backlog(Contender contender) throws Exception {
+    Result backlog(Contender contender, boolean constrained) throws Exception {
         try (ControlPlane plane = cluster();
                 BindWatch binds = new BindWatch(plane.config(ControlPlane.User.ADMIN))) {
-            plane.createAll(pods("pod", pods));
+            plane.createAll(constrained ? constrainedPods() : pods("pod", pods));
             try (Child scheduler = contender.launch(folder, plane)) {
                 binds.await(1);
                 Duration cpuBefore = scheduler.cpuTime();
@@ -40,10 +54,12 @@ record RateBenchmark(Path folder, int nodes, int pods) {
     }
 
     /** The pods are created at full speed under a scheduler that has bound a few. From the first creation to the last bind. */
-    Result live(Contender contender) throws Exception {
+    Result live(Contender contender, int misfits) throws Exception {
         try (ControlPlane plane = cluster();
                 BindWatch binds = new BindWatch(plane.config(ControlPlane.User.ADMIN));
                 Child scheduler = contender.launch(folder, plane)) {
+            plane.createAll(misfits(misfits));
+            awaitConditions(plane, misfits);
             plane.createAll(pods("warm-up", WARM_UP_PODS));
             binds.await(WARM_UP_PODS);
             List<Pod> burst = pods("pod", pods);
@@ -64,10 +80,58 @@ record RateBenchmark(Path folder, int nodes, int pods) {
         ControlPlane plane = new ControlPlane(folder);
         plane.createAll(IntStream.range(0, nodes)
                 .mapToObj(i -> new MockNode("node-" + i, Plugin.STOCK)
+                        .label(ZONE, "zone-" + i % ZONES)
                         .cards(GPUS_PER_NODE, 81920)
                         .build())
                 .toList());
         return plane;
+    }
+
+    /** Workloads whose replicas each want a node to themselves, and to be spread evenly over the zones. */
+    private List<Pod> constrainedPods() {
+        List<Pod> all = pods("pod", pods);
+        for (int i = 0; i < all.size(); i++) {
+            Map<String, String> app = Map.of("app", "app-" + i / REPLICAS);
+            LabelSelector replicas = new LabelSelector(List.of(), app);
+            PodAffinityTerm apart = new PodAffinityTermBuilder()
+                    .withLabelSelector(replicas)
+                    .withTopologyKey("kubernetes.io/hostname")
+                    .build();
+            all.get(i).getMetadata().setLabels(app);
+            all.get(i)
+                    .getSpec()
+                    .setAffinity(new AffinityBuilder()
+                            .withPodAntiAffinity(new PodAntiAffinity(List.of(), List.of(apart)))
+                            .build());
+            all.get(i)
+                    .getSpec()
+                    .setTopologySpreadConstraints(List.of(new TopologySpreadConstraintBuilder()
+                            .withLabelSelector(replicas)
+                            .withTopologyKey(ZONE)
+                            .withMaxSkew(1)
+                            .withWhenUnsatisfiable("DoNotSchedule")
+                            .build()));
+        }
+        return all;
+    }
+
+    private static List<Pod> misfits(int count) {
+        return IntStream.range(0, count)
+                .mapToObj(i -> new MockPod("kube-public", "misfit-" + i)
+                        .container(Map.of("nvidia.com/gpu", 1, "cpu", 200 + i % MISFIT_SHAPES))
+                        .build())
+                .toList();
+    }
+
+    /** Each has been tried and told so, as in a cluster that has long had a queue. */
+    private static void awaitConditions(ControlPlane plane, int misfits) {
+        Waiting.within(Duration.ofMinutes(10))
+                .pollInterval(Duration.ofSeconds(5))
+                .until(() -> plane.admin()
+                                .raw("/api/v1/namespaces/kube-public/pods")
+                                .split("\"reason\":\"Unschedulable\"", -1)
+                                .length
+                        > misfits);
     }
 
     private static List<Pod> pods(String prefix, int count) {

@@ -7,7 +7,7 @@ import dev.berth.app.rig.ControlPlane;
 import dev.berth.app.rig.Kubelets;
 import dev.berth.app.rig.Waiting;
 import dev.berth.kube.Pods;
-import dev.berth.kube.hami.HamiRequests;
+import dev.berth.kube.hami.HamiSettings;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.io.PrintStream;
@@ -63,7 +63,7 @@ record TraceBenchmark(Path folder, List<Node> nodes, List<Pod> pods) {
     private boolean judge(ControlPlane plane, Kubelets kubelets, BerthProcess berth, PrintStream out) {
         Audit audit = new Audit(plane.admin());
         List<Pod> withGpus = plane.admin().pods().inNamespace("default").list().getItems().stream()
-                .filter(pod -> Pods.nodeOf(pod) != null && HamiRequests.wantsGpu(pod))
+                .filter(pod -> Pods.nodeOf(pod) != null && HamiSettings.DEFAULTS.wantsCards(pod))
                 .toList();
         Map<String, Integer> findings = new LinkedHashMap<>();
         findings.put("cards or nodes overbooked", audit.overbooked().size());

@@ -5,14 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.json.JsonMapper;
 
 class OutputTest {
     private static String print(Output output, Output.Format format, String item) throws IOException {
         StringWriter text = new StringWriter();
-        output.print(List.of(new JsonMapper().readTree(item)), format, new PrintWriter(text, true));
+        output.print(new JsonMapper().readTree("{\"items\":[" + item + "]}"), format, new PrintWriter(text, true));
         return text.toString();
     }
 

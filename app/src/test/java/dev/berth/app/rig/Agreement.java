@@ -1,7 +1,7 @@
 package dev.berth.app.rig;
 
 import dev.berth.kube.Pods;
-import dev.berth.kube.hami.HamiRequests;
+import dev.berth.kube.hami.HamiSettings;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.util.HashMap;
 import java.util.List;
@@ -20,7 +20,7 @@ public final class Agreement {
     public static List<String> differences(ControlPlane plane, BerthProcess berth) {
         Map<String, Held> cluster = new HashMap<>();
         for (Pod pod : plane.admin().pods().inAnyNamespace().list().getItems()) {
-            if (Pods.nodeOf(pod) != null && !Pods.isFinished(pod) && HamiRequests.wantsGpu(pod)) {
+            if (Pods.nodeOf(pod) != null && !Pods.isFinished(pod) && HamiSettings.DEFAULTS.wantsCards(pod)) {
                 cluster.put(Pods.uid(pod), new Held(Pods.nodeOf(pod), true, Audit.shares(pod)));
             }
         }

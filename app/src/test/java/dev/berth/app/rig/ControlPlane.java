@@ -1,5 +1,6 @@
 package dev.berth.app.rig;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.berth.kube.client.Kubeconfig;
@@ -9,6 +10,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -33,7 +35,8 @@ public final class ControlPlane implements AutoCloseable {
     public enum User {
         ADMIN("admin,1,system:masters"),
         BERTH("system:serviceaccount:berth:berth,2,system:serviceaccounts"),
-        NOBODY("nobody,3");
+        NOBODY("nobody,3"),
+        READER("reader,4");
 
         private final String identity;
         private final String token = UUID.randomUUID().toString();
@@ -87,7 +90,7 @@ public final class ControlPlane implements AutoCloseable {
                 "--service-account-key-file=" + key,
                 "--service-account-signing-key-file=" + key,
                 "--service-account-issuer=https://localhost",
-                "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition"));
+                "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection"));
         command.addAll(List.of(extraFlags));
         apiServer = new Child(folder, Map.of(), command);
         apiServer.awaitUp(() -> Files.exists(folder.resolve("apiserver.key")));
@@ -100,6 +103,25 @@ public final class ControlPlane implements AutoCloseable {
         try (InputStream rbac = Files.newInputStream(BerthProcess.ROOT.resolve("deploy/rbac.yaml"))) {
             admin.load(rbac).items().forEach(item -> admin.resource(item).create());
         }
+        apply("""
+                apiVersion: rbac.authorization.k8s.io/v1
+                kind: ClusterRoleBinding
+                metadata: {name: reader}
+                roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: berth-read}
+                subjects: [{kind: User, name: reader}]
+                """);
+    }
+
+    /** Creates the objects of a manifest, in its order. */
+    public List<HasMetadata> apply(String manifest) {
+        return admin.load(new ByteArrayInputStream(manifest.getBytes(UTF_8))).items().stream()
+                .map(item -> admin.resource(item).create())
+                .toList();
+    }
+
+    /** The server's own, which is good for any server on loopback. Its key is beside it. */
+    public Path certificate() {
+        return folder.resolve("apiserver.crt");
     }
 
     public KubernetesClient admin() {

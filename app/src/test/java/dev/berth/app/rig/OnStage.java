@@ -16,13 +16,17 @@ public abstract class OnStage {
         return stage;
     }
 
+    protected String manifest() {
+        return "";
+    }
+
     protected String[] apiServerFlags() {
         return new String[0];
     }
 
     @BeforeAll
     final void raise(@TempDir Path folder) throws Exception {
-        stage = new Stage(folder, apiServerFlags());
+        stage = new Stage(folder, manifest(), apiServerFlags());
     }
 
     @AfterAll

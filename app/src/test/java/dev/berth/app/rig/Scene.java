@@ -3,7 +3,7 @@ package dev.berth.app.rig;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.berth.kube.Pods;
-import dev.berth.kube.hami.HamiRequests;
+import dev.berth.kube.hami.HamiSettings;
 import dev.berth.simulator.MockNode;
 import dev.berth.simulator.MockPod;
 import dev.berth.simulator.Plugin;
@@ -83,6 +83,11 @@ public final class Scene {
         return admin.resource(object).create();
     }
 
+    /** Creates a manifest's objects, with the scene's name in place of each "SCENE". */
+    public List<HasMetadata> apply(String manifest) {
+        return stage.plane().apply(manifest.replace("SCENE", name));
+    }
+
     public Pod createWhole(String pod) {
         return create(pod(pod).share(CARD_MIB));
     }
@@ -123,7 +128,7 @@ public final class Scene {
                 () -> assertThat(Pods.phase(read(pod))).as(() -> explain(pod)).isNotEqualTo("Pending"));
         Pod running = read(pod);
         assertThat(Pods.phase(running)).as(() -> explain(pod)).isEqualTo("Running");
-        if (plugin != Plugin.STOCK && HamiRequests.wantsGpu(running)) {
+        if (plugin != Plugin.STOCK && HamiSettings.DEFAULTS.wantsCards(running)) {
             assertThat(stage.kubelets().gotItsOwnCards(running))
                     .as(() -> explain(pod))
                     .isTrue();

@@ -16,8 +16,12 @@ public final class Stage implements AutoCloseable {
     private final BerthProcess berth;
     private final AtomicInteger scenes = new AtomicInteger();
 
-    public Stage(Path folder, String... apiServerFlags) throws Exception {
+    /** The manifest is applied before Berth starts. */
+    public Stage(Path folder, String manifest, String... apiServerFlags) throws Exception {
         plane = new ControlPlane(folder, apiServerFlags);
+        if (!manifest.isEmpty()) {
+            plane.apply(manifest);
+        }
         relay = new Relay(plane.port());
         berth = new BerthProcess(folder, "run", "--kubeconfig", plane.kubeconfig(ControlPlane.User.BERTH, relay.port()))
                 .launch();

@@ -26,7 +26,7 @@ public final class Tools {
 
     private Tools() {}
 
-    /** One of etcd, kube-apiserver and kube-scheduler. */
+    /** One of etcd, kube-apiserver, kube-scheduler and kube-controller-manager. */
     public static Path controlPlane(String program) {
         return onPath(program, System.getenv("KUBEBUILDER_ASSETS"))
                 .or(() -> onPath(program, System.getenv("PATH")))

@@ -1,8 +1,8 @@
 package dev.berth.core.decide;
 
 import dev.berth.core.place.Cause;
+import dev.berth.core.place.Checks;
 import dev.berth.core.place.Fit;
-import dev.berth.core.place.NodeFit;
 import dev.berth.core.place.Shape;
 import dev.berth.core.place.Verdict;
 import dev.berth.core.state.ClusterState;
@@ -28,8 +28,8 @@ final class PlacementDecisions {
         if (!state.header().getSynced()) {
             return reject(command, "the ledger is reconciling with the cluster");
         }
-        Verdict verdict = NodeFit.of(state, Shape.of(state, row.getPod()))
-                .verify(state.node(command.getNode()), command.getDevices());
+        Verdict verdict = new Checks(state, Shape.of(state, row.getPod()))
+                .verify(state.node(command.getNode()), command.getPicks());
         if (verdict instanceof Fit fit) {
             return List.of(new Placed(command.getUid(), command.getAttempt(), fit.reservation(now)));
         }

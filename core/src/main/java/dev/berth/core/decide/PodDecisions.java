@@ -1,14 +1,14 @@
 package dev.berth.core.decide;
 
-import dev.berth.core.Capacities;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.berth.core.place.Adoption;
 import dev.berth.core.state.ClusterState;
-import dev.berth.core.state.DeviceState;
 import dev.berth.core.state.NodeState;
 import dev.berth.schemas.Adopted;
 import dev.berth.schemas.Ask;
 import dev.berth.schemas.Bound;
 import dev.berth.schemas.Certainty;
-import dev.berth.schemas.Device;
 import dev.berth.schemas.EndPod;
 import dev.berth.schemas.Grant;
 import dev.berth.schemas.Holding;
@@ -19,8 +19,8 @@ import dev.berth.schemas.PodObserved;
 import dev.berth.schemas.PodRow;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -63,47 +63,45 @@ final class PodDecisions {
         }
         Map<List<Object>, Grant> both = new LinkedHashMap<>();
         Stream.concat(reserved.getGrants().stream(), named.stream())
-                .forEach(grant ->
-                        both.merge(List.of(grant.getContainer(), grant.getDevice()), grant, PodDecisions::larger));
-        List<Grant> grants = List.copyOf(both.values());
+                .forEach(grant -> both.merge(
+                        List.of(grant.getContainer(), grant.getDevice(), grant.getSlice()),
+                        grant,
+                        PodDecisions::larger));
+        List<Grant> grants = both.values().stream()
+                .sorted(Comparator.comparingInt(Grant::getContainer))
+                .toList();
         return grants.equals(reserved.getGrants())
                 ? new Bound(uid)
-                : new Adopted(uid, new Holding(reserved.getNode(), grants, Certainty.NAMED, reserved.getSince(), true));
+                : new Adopted(
+                        uid,
+                        new Holding(
+                                reserved.getNode(),
+                                grants,
+                                reserved.getVolumes(),
+                                Certainty.NAMED,
+                                reserved.getSince(),
+                                true));
     }
 
     private static Grant larger(Grant one, Grant other) {
         Map<String, Long> amounts = new HashMap<>(one.getAmounts());
         other.getAmounts().forEach((name, amount) -> amounts.merge(name, amount, Math::max));
-        return new Grant(one.getContainer(), one.getDevice(), amounts);
+        return new Grant(
+                one.getContainer(), one.getResource(), one.getDevice(), one.getSlice(), amounts, one.getPassing());
     }
 
     private static Holding adopt(@Nullable NodeState node, String name, ObservePod report, Instant now) {
         List<Ask> asks = report.getPod().getDemand().getAsks();
-        if (asks.isEmpty()) {
-            return new Holding(name, List.of(), Certainty.NAMED, now, true);
+        if (asks.isEmpty() || report.getGrants() != null) {
+            return new Holding(
+                    name, requireNonNullElse(report.getGrants(), List.of()), Map.of(), Certainty.NAMED, now, true);
         }
-        if (report.getGrants() != null) {
-            return new Holding(name, report.getGrants(), Certainty.NAMED, now, true);
-        }
+        List<Grant> grants = node == null ? List.of() : Adoption.grants(node, asks);
+        Certainty certainty = Certainty.COUNTED;
         if (node != null && node.lists()) {
-            return new Holding(name, List.of(), Certainty.UNKNOWN, now, true);
+            certainty = grants.isEmpty() ? Certainty.UNKNOWN : Certainty.NAMED;
         }
-        return new Holding(name, idleUnits(node, asks), Certainty.COUNTED, now, true);
-    }
-
-    /** A pod that finds too few idle units is still charged in full, through the node's resource count. */
-    private static List<Grant> idleUnits(@Nullable NodeState node, List<Ask> asks) {
-        List<Grant> grants = new ArrayList<>();
-        Iterator<DeviceState> idle = (node == null ? Stream.<DeviceState>empty() : node.devices().values().stream())
-                .filter(unit -> unit.used(Capacities.SLOTS) == 0)
-                .iterator();
-        for (Ask ask : asks) {
-            for (int i = 0; i < ask.getCount() && idle.hasNext(); i++) {
-                Device unit = idle.next().device();
-                grants.add(new Grant(ask.getContainer(), unit.getId(), unit.getCapacity()));
-            }
-        }
-        return grants;
+        return new Holding(name, grants, Map.of(), certainty, now, true);
     }
 
     static List<SpecificRecord> end(ClusterState state, EndPod command) {

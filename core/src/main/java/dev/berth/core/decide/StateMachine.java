@@ -10,13 +10,17 @@ import dev.berth.schemas.CloseGap;
 import dev.berth.schemas.CommandBatch;
 import dev.berth.schemas.CommandRefused;
 import dev.berth.schemas.EndPod;
+import dev.berth.schemas.FixtureObserved;
+import dev.berth.schemas.FixtureRemoved;
 import dev.berth.schemas.Grant;
 import dev.berth.schemas.LedgerClock;
+import dev.berth.schemas.ObserveFixture;
 import dev.berth.schemas.ObserveNode;
 import dev.berth.schemas.ObservePod;
 import dev.berth.schemas.OpenGap;
 import dev.berth.schemas.Place;
 import dev.berth.schemas.Placed;
+import dev.berth.schemas.RemoveFixture;
 import dev.berth.schemas.RemoveNode;
 import dev.berth.schemas.SignalNode;
 import dev.berth.schemas.Sweep;
@@ -25,6 +29,7 @@ import dev.berth.schemas.Withdraw;
 import dev.berth.schemas.WriterRole;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import org.apache.avro.specific.SpecificRecord;
 
 /** One cluster's ledger: decides each command, hands the events to a journal, and only then applies them. */
@@ -116,6 +121,14 @@ public final class StateMachine {
             return NodeDecisions.observe(state, c);
         } else if (command instanceof RemoveNode c) {
             return NodeDecisions.remove(state, c.getName(), now);
+        } else if (command instanceof ObserveFixture c) {
+            boolean known = Objects.equals(
+                    c.getFixture(), state.fixtures().byKey().get(c.getFixture().getKey()));
+            return known ? List.of() : List.of(new FixtureObserved(c.getFixture()));
+        } else if (command instanceof RemoveFixture c) {
+            return state.fixtures().byKey().containsKey(c.getKey())
+                    ? List.of(new FixtureRemoved(c.getKey()))
+                    : List.of();
         } else if (command instanceof SignalNode c) {
             return NodeDecisions.signal(state, c);
         } else if (command instanceof Tick) {

@@ -9,6 +9,7 @@ import dev.berth.schemas.EndReason;
 import dev.berth.schemas.EpochGranted;
 import dev.berth.schemas.GapClosed;
 import dev.berth.schemas.GapOpened;
+import dev.berth.schemas.RemoveFixture;
 import dev.berth.schemas.RemoveNode;
 import dev.berth.schemas.Sweep;
 import dev.berth.schemas.WriterRole;
@@ -67,6 +68,12 @@ final class SyncDecisions {
                 state.nodes().keySet().stream()
                         .filter(gone)
                         .<SpecificRecord>map(RemoveNode::new)
+                        .toList();
+            case FIXTURE ->
+                state.fixtures().byKey().keySet().stream()
+                        .filter(gone)
+                        .sorted()
+                        .<SpecificRecord>map(RemoveFixture::new)
                         .toList();
             case POD ->
                 state.pods().stream()

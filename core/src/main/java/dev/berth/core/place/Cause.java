@@ -1,38 +1,73 @@
 package dev.berth.core.place;
 
-/** Why a node cannot take a pod. The detail holds nothing of one node alone, so that equal causes can be counted. */
-public record Cause(Kind kind, String detail) implements Verdict {
-    /** In the order of checking: a later kind is a nearer miss. */
+import java.util.Comparator;
+
+/**
+ * Why a node cannot take a pod.
+ *
+ * @param detail holds nothing of one node alone, so that equal causes can be counted
+ * @param wanted with {@code available}, the numbers behind a shortage; both zero for any other cause
+ */
+public record Cause(Kind kind, String detail, long wanted, long available) implements Verdict {
+    /** The nearest miss is the greatest: by kind, then by how much of what is wanted there is. */
+    public static final Comparator<Cause> NEARNESS = Comparator.comparing(Cause::kind)
+            .thenComparingDouble(cause -> cause.wanted == 0 ? 0 : (double) cause.available / cause.wanted);
+
+    /** In the order of checking. */
     public enum Kind {
         GONE("no longer in the cluster"),
         OBSTACLE("%s"),
+        UNMANAGED("outside Berth's --node-selector"),
         CORDONED("cordoned"),
         TAINT("with the untolerated taint %s"),
-        NODE_SELECTOR("not matching the node selector"),
-        REPELLED("barred by the anti-affinity of a placed pod"),
+        NODE_SELECTOR("not matching the node selector or affinity"),
+        VOLUME_REACH("out of reach of a volume"),
         NODE_SIGNAL("with a GPU fault (%s)"),
-        NO_DEVICES("without GPUs"),
+        NO_DEVICES("without %s"),
         UNKNOWN_HOLDER("running a pod whose cards are unknown"),
-        TOO_FEW_DEVICES("with fewer than the %s distinct cards needed"),
+        TOO_FEW_DEVICES("with %s"),
         NOT_ADVERTISED("where the kubelet does not advertise %s"),
+        EXCLUSIVE("with %s in use"),
+        ATTACH_LIMIT("at the attach limit of %s"),
         RESOURCE("short of %s"),
         WRONG_DEVICES("not having the cards named"),
+        DEVICE_RULE("short of cards of the %s asked for"),
         DEVICE_UNSERVED("with cards that Berth cannot grant (%s)"),
         NOT_SHAREABLE("offering whole GPUs only"),
+        ONE_PER_CONTAINER("giving a container one shared GPU at most"),
         DEVICE_UNHEALTHY("short of healthy cards"),
+        NO_SLICE("without a free MIG slice of that size"),
         DEVICE_CAPACITY("short of GPU %s"),
         NOT_EXCLUSIVE("without an idle card for exclusive use"),
-        SEARCH_EXHAUSTED("where the search for cards hit its limit");
+        NOT_TOGETHER("short of cards with one %s"),
+        SEARCH_EXHAUSTED("where the search for cards hit its limit"),
+        SPREAD_KEY("without the topology label %s"),
+        SPREAD("where the pod would break its spread over %s"),
+        POD_AFFINITY("not meeting the pod affinity"),
+        POD_ANTI_AFFINITY("ruled out by the pod anti-affinity"),
+        REPELLED("barred by the anti-affinity of a placed pod"),
+        NO_VOLUME("without a volume for the claim %s"),
+        CLAIM_TAKEN("that would do, but another pod has the claim %s"),
+        QUOTA("that would do, but for the quota %s");
 
         private final String phrase;
 
         Kind(String phrase) {
             this.phrase = phrase;
         }
+
+        /** The node would do in itself, and what rules it out may change elsewhere in the cluster. */
+        public boolean isClusterWide() {
+            return compareTo(SPREAD_KEY) >= 0;
+        }
     }
 
     static Cause of(Kind kind) {
-        return new Cause(kind, "");
+        return of(kind, "");
+    }
+
+    static Cause of(Kind kind, String detail) {
+        return new Cause(kind, detail, 0, 0);
     }
 
     /** Reads after a count of nodes: "3 short of cpu". */

@@ -1,16 +1,35 @@
 package dev.berth.core.place;
 
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** Why a pod fits nowhere: its own obstacles or, if it has none, how many nodes each cause rules out. */
 public record Explanation(List<String> obstacles, Map<Cause, Integer> nodesByCause) implements Outcome {
     private static final int CAUSES_SHOWN = 12;
 
-    /** Autoscalers buy nodes for unschedulable pods, so they must not hear of those that no node would take. */
-    public boolean anotherNodeCouldHelp() {
-        return obstacles.isEmpty();
+    /** Counts the causes, one for each node, without their numbers. */
+    static Explanation of(Stream<Cause> causes) {
+        Map<Cause, Integer> counts = new HashMap<>();
+        causes.filter(cause -> cause.kind() != Cause.Kind.GONE)
+                .forEach(cause -> counts.merge(Cause.of(cause.kind(), cause.detail()), 1, Integer::sum));
+        return new Explanation(List.of(), counts);
+    }
+
+    /** Autoscalers buy nodes for {@code Unschedulable} pods, so only those that another node could take are called so. */
+    public String reason() {
+        if (!obstacles.isEmpty() || has(kind -> kind == Cause.Kind.CLAIM_TAKEN)) {
+            return "SchedulerError";
+        }
+        return has(kind -> kind == Cause.Kind.QUOTA) ? "QuotaExceeded" : "Unschedulable";
+    }
+
+    /** Whether a change anywhere, and not only on the node itself, may let the pod onto some node. */
+    public boolean dependsOnCluster() {
+        return has(Cause.Kind::isClusterWide);
     }
 
     public String message() {
@@ -34,6 +53,10 @@ public record Explanation(List<String> obstacles, Map<Cause, Integer> nodesByCau
             text.add(nodes(causes.subList(CAUSES_SHOWN, causes.size())) + " for other causes");
         }
         return text.toString();
+    }
+
+    private boolean has(Predicate<Cause.Kind> wanted) {
+        return nodesByCause.keySet().stream().map(Cause::kind).anyMatch(wanted);
     }
 
     private static int nodes(List<Map.Entry<Cause, Integer>> causes) {

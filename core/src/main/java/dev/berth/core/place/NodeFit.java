@@ -1,26 +1,25 @@
 package dev.berth.core.place;
 
+import dev.berth.core.Selections;
 import dev.berth.core.place.Cause.Kind;
-import dev.berth.core.state.ClusterState;
+import dev.berth.core.state.DeviceState;
 import dev.berth.core.state.NodeState;
 import dev.berth.schemas.Ask;
 import dev.berth.schemas.Demand;
+import dev.berth.schemas.Exclusive;
 import dev.berth.schemas.NodeFacts;
 import dev.berth.schemas.NodeTaint;
-import dev.berth.schemas.TaintToleration;
+import dev.berth.schemas.Pick;
+import dev.berth.schemas.PodRow;
+import dev.berth.schemas.Storage;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Every hard check of one shape against a node. */
-public record NodeFit(Demand demand, Map<String, Set<String>> barredDomains) {
+/** The hard checks whose answer depends on one node and its holders alone. */
+public record NodeFit(Demand demand) {
     private static final NodeTaint CORDON = new NodeTaint("node.kubernetes.io/unschedulable", "", "NoSchedule");
-
-    public static NodeFit of(ClusterState state, Shape shape) {
-        return new NodeFit(shape.demand(), shape.barredDomains(state));
-    }
 
     /** Chooses devices on the node. */
     public Verdict search(NodeState node) {
@@ -28,13 +27,9 @@ public record NodeFit(Demand demand, Map<String, Set<String>> barredDomains) {
         return cause == null ? new CardSearch(node, demand.getAsks()).run() : cause;
     }
 
-    /** Checks devices that were chosen earlier, given as ids for each ask. */
-    public Verdict verify(@Nullable NodeState node, List<List<String>> devices) {
-        if (node == null) {
-            return Cause.of(Kind.GONE);
-        }
+    Verdict verify(NodeState node, List<List<Pick>> picks) {
         Cause cause = refusal(node);
-        return cause == null ? DeviceFit.verify(node, demand.getAsks(), devices) : cause;
+        return cause == null ? DeviceFit.verify(node, demand.getAsks(), picks) : cause;
     }
 
     private @Nullable Cause refusal(NodeState node) {
@@ -43,63 +38,83 @@ public record NodeFit(Demand demand, Map<String, Set<String>> barredDomains) {
             return Cause.of(Kind.GONE);
         }
         if (!demand.getObstacles().isEmpty()) {
-            return new Cause(Kind.OBSTACLE, demand.getObstacles().get(0));
+            return Cause.of(Kind.OBSTACLE, demand.getObstacles().get(0));
         }
-        Cause cause = selection(facts);
+        Cause cause = selection(node, facts);
         if (cause == null && !demand.getAsks().isEmpty()) {
             cause = inventory(node);
+        }
+        if (cause == null && !demand.getExclusives().isEmpty()) {
+            cause = exclusives(node);
+        }
+        if (cause == null && demand.getStorage() != null) {
+            cause = VolumeFit.attachRefusal(node, facts, demand.getStorage());
         }
         return cause == null ? resources(node) : cause;
     }
 
-    private @Nullable Cause selection(NodeFacts node) {
-        if (node.getUnschedulable() && !tolerates(CORDON)) {
+    private @Nullable Cause selection(NodeState node, NodeFacts facts) {
+        if (!facts.getManaged()) {
+            return Cause.of(Kind.UNMANAGED);
+        }
+        if (facts.getUnschedulable() && !Selections.tolerates(demand.getTolerations(), CORDON)) {
             return Cause.of(Kind.CORDONED);
         }
-        for (NodeTaint taint : node.getTaints()) {
-            if (!taint.getEffect().equals("PreferNoSchedule") && !tolerates(taint)) {
-                return new Cause(Kind.TAINT, taint.getKey());
-            }
+        NodeTaint taint = Selections.barringTaint(facts, demand.getTolerations());
+        if (taint != null) {
+            return Cause.of(Kind.TAINT, taint.getKey());
         }
-        if (!node.getLabels().entrySet().containsAll(demand.getNodeSelector().entrySet())) {
+        if (demand.getNodes() != null && !Selections.matches(demand.getNodes(), node::label)) {
             return Cause.of(Kind.NODE_SELECTOR);
         }
-        for (Map.Entry<String, Set<String>> barred : barredDomains.entrySet()) {
-            if (barred.getValue().contains(node.getLabels().get(barred.getKey()))) {
-                return Cause.of(Kind.REPELLED);
+        Storage storage = demand.getStorage();
+        boolean reachable = storage == null
+                || storage.getReachableFrom().stream().allMatch(nodes -> Selections.matches(nodes, node::label));
+        return reachable ? null : Cause.of(Kind.VOLUME_REACH);
+    }
+
+    private @Nullable Cause inventory(NodeState node) {
+        if (!node.signals().isEmpty()) {
+            return Cause.of(Kind.NODE_SIGNAL, Collections.min(node.signals().keySet()));
+        }
+        for (Ask ask : demand.getAsks()) {
+            int devices = 0;
+            boolean partitioned = false;
+            for (DeviceState device : node.devices().values()) {
+                if (device.device().getResource().equals(ask.getResource())) {
+                    devices++;
+                    partitioned |= device.isPartitioned();
+                }
+            }
+            if (devices == 0) {
+                return Cause.of(Kind.NO_DEVICES, node.devices().isEmpty() ? "GPUs" : ask.getResource());
+            }
+            if (node.hasUnknownHolder()) {
+                return Cause.of(Kind.UNKNOWN_HOLDER);
+            }
+            if (devices < ask.getCount() && !partitioned) {
+                String detail = devices + (devices == 1 ? " card" : " cards") + " where " + ask.getCount()
+                        + " distinct cards are needed";
+                return new Cause(Kind.TOO_FEW_DEVICES, detail, ask.getCount(), devices);
+            }
+            if (node.allocatable(ask.getResource()) == 0) {
+                return Cause.of(Kind.NOT_ADVERTISED, ask.getResource());
             }
         }
         return null;
     }
 
-    private boolean tolerates(NodeTaint taint) {
-        for (TaintToleration toleration : demand.getTolerations()) {
-            if ((toleration.getKey().isEmpty() || toleration.getKey().equals(taint.getKey()))
-                    && (toleration.getEffect().isEmpty()
-                            || toleration.getEffect().equals(taint.getEffect()))
-                    && (toleration.getValue() == null || toleration.getValue().equals(taint.getValue()))) {
-                return true;
-            }
-        }
-        return false;
-    }
-
-    private @Nullable Cause inventory(NodeState node) {
-        if (!node.signals().isEmpty()) {
-            return new Cause(Kind.NODE_SIGNAL, Collections.min(node.signals().keySet()));
-        }
-        if (node.devices().isEmpty()) {
-            return Cause.of(Kind.NO_DEVICES);
-        }
-        if (node.hasUnknownHolder()) {
-            return Cause.of(Kind.UNKNOWN_HOLDER);
-        }
-        for (Ask ask : demand.getAsks()) {
-            if (node.devices().size() < ask.getCount()) {
-                return new Cause(Kind.TOO_FEW_DEVICES, Integer.toString(ask.getCount()));
-            }
-            if (node.allocatable(ask.getResource()) == 0) {
-                return new Cause(Kind.NOT_ADVERTISED, ask.getResource());
+    private @Nullable Cause exclusives(NodeState node) {
+        for (PodRow holder : node.holders().values()) {
+            for (Exclusive theirs : holder.getPod().getDemand().getExclusives()) {
+                for (Exclusive ours : demand.getExclusives()) {
+                    boolean overlap = ours.getPart().isEmpty()
+                            || theirs.getPart().isEmpty()
+                            || ours.getPart().equals(theirs.getPart());
+                    if (ours.getKey().equals(theirs.getKey()) && overlap && !(ours.getShared() && theirs.getShared())) {
+                        return Cause.of(Kind.EXCLUSIVE, ours.getKey());
+                    }
+                }
             }
         }
         return null;
@@ -108,8 +123,9 @@ public record NodeFit(Demand demand, Map<String, Set<String>> barredDomains) {
     private @Nullable Cause resources(NodeState node) {
         for (Map.Entry<String, Long> wanted : demand.getResources().entrySet()) {
             String resource = wanted.getKey();
-            if (wanted.getValue() > node.allocatable(resource) - node.used(resource)) {
-                return new Cause(Kind.RESOURCE, resource);
+            long available = node.allocatable(resource) - node.used(resource);
+            if (wanted.getValue() > available) {
+                return new Cause(Kind.RESOURCE, resource, wanted.getValue(), Math.max(0, available));
             }
         }
         return null;

@@ -1,60 +1,35 @@
 package dev.berth.core.place;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.berth.core.state.ClusterState;
 import dev.berth.schemas.Demand;
-import dev.berth.schemas.LabelRule;
-import dev.berth.schemas.NodeFacts;
 import dev.berth.schemas.PodFacts;
-import dev.berth.schemas.Repulsion;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.List;
-import java.util.Map;
+import dev.berth.schemas.PodTerm;
+import dev.berth.schemas.Spread;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** All that decides where a pod fits: its demand, and the repulsions of placed pods that match it. */
-public record Shape(Demand demand, Set<Repulsion> repelledBy) {
+/**
+ * All that decides where a pod fits. A pod's labels count only through the terms that they match, so that the pods of
+ * one workload have one shape.
+ *
+ * @param repelledBy the anti-affinity terms of placed pods that match it
+ * @param matchesOwn those of its own affinity and spread terms that it matches itself
+ */
+public record Shape(String namespace, Demand demand, Set<PodTerm> repelledBy, Set<PodTerm> matchesOwn) {
     public static Shape of(ClusterState state, PodFacts pod) {
-        if (state.repellersByNode().isEmpty()) {
-            return new Shape(pod.getDemand(), Set.of());
-        }
+        Demand demand = pod.getDemand();
+        Stream<PodTerm> own = Stream.concat(
+                demand.getAffinity().stream(), demand.getSpread().stream().map(Spread::getTerm));
         return new Shape(
-                pod.getDemand(),
-                state.repellersByNode().keySet().stream()
-                        .filter(repulsion -> matches(repulsion, pod))
-                        .collect(Collectors.toUnmodifiableSet()));
+                pod.getNamespace(),
+                demand,
+                matching(state.usage().repulsions().stream(), pod, state),
+                matching(own, pod, state));
     }
 
-    /** The label values, by topology key, of the nodes that this shape must stay away from. */
-    Map<String, Set<String>> barredDomains(ClusterState state) {
-        Map<String, Set<String>> barred = new HashMap<>();
-        for (Repulsion repulsion : repelledBy) {
-            for (String name :
-                    state.repellersByNode().getOrDefault(repulsion, Map.of()).keySet()) {
-                NodeFacts node = requireNonNull(state.node(name)).facts();
-                String domain = node == null ? null : node.getLabels().get(repulsion.getTopologyKey());
-                if (domain != null) {
-                    barred.computeIfAbsent(repulsion.getTopologyKey(), unused -> new HashSet<>())
-                            .add(domain);
-                }
-            }
-        }
-        return barred;
-    }
-
-    private static boolean matches(Repulsion repulsion, PodFacts pod) {
-        List<String> namespaces = repulsion.getNamespaces();
-        return (namespaces.isEmpty() || namespaces.contains(pod.getNamespace()))
-                && repulsion.getRules().stream().allMatch(rule -> matches(rule, pod.getLabels()));
-    }
-
-    private static boolean matches(LabelRule rule, Map<String, String> labels) {
-        String value = labels.get(rule.getKey());
-        boolean found =
-                value != null && (rule.getValues().isEmpty() || rule.getValues().contains(value));
-        return found == rule.getWanted();
+    private static Set<PodTerm> matching(Stream<PodTerm> terms, PodFacts pod, ClusterState state) {
+        return terms.filter(term -> Neighbours.matches(term, pod, state.fixtures()))
+                .collect(Collectors.toUnmodifiableSet());
     }
 }

@@ -3,10 +3,10 @@ package dev.berth.core.state;
 import dev.berth.schemas.ClusterRow;
 import dev.berth.schemas.DeviceRow;
 import dev.berth.schemas.EpochGranted;
+import dev.berth.schemas.Fixture;
 import dev.berth.schemas.Holding;
 import dev.berth.schemas.NodeRow;
 import dev.berth.schemas.PodRow;
-import dev.berth.schemas.Repulsion;
 import dev.berth.schemas.WriterRole;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -27,7 +27,9 @@ import org.jspecify.annotations.Nullable;
 public final class ClusterState {
     private final NavigableMap<String, NodeState> nodes = new TreeMap<>();
     private final Map<String, PodRow> pods = new HashMap<>();
-    private final Map<Repulsion, Map<String, Integer>> repellersByNode = new HashMap<>();
+    private final Fixtures fixtures = new Fixtures();
+    private final Usage usage = new Usage();
+    private final Censuses censuses = new Censuses(this);
     private ClusterRow header = new ClusterRow("", Map.of(), 0L, false);
     private @Nullable List<NodeState> nodeList;
     private int pendingPods;
@@ -86,9 +88,17 @@ public final class ClusterState {
         return deviceCount;
     }
 
-    /** Each repulsion that some holder declares, with how many do so on each node. Callers only read it. */
-    public Map<Repulsion, Map<String, Integer>> repellersByNode() {
-        return repellersByNode;
+    public Fixtures fixtures() {
+        return fixtures;
+    }
+
+    public Usage usage() {
+        return usage;
+    }
+
+    /** How many pods the census counts in each domain. Callers only read it, and only until the next change. */
+    public Map<String, Integer> count(Census census) {
+        return censuses.counts(census);
     }
 
     public @Nullable SpecificRecord row(RowKey key) {
@@ -100,6 +110,7 @@ public final class ClusterState {
                 yield device == null ? null : device.row();
             }
             case POD -> pods.get(key.name());
+            case FIXTURE -> fixtures.byKey().get(key.name());
         };
     }
 
@@ -114,27 +125,32 @@ public final class ClusterState {
             node.devices().values().forEach(device -> rows.add(device.row()));
         }
         rows.addAll(pods.values());
+        rows.addAll(fixtures.byKey().values());
         return rows;
     }
 
     /** At least the size of {@link #rows}, at no cost. */
     public int rowCount() {
-        return 1 + nodes.size() + deviceCount + pods.size();
+        return 1 + nodes.size() + deviceCount + pods.size() + fixtures.byKey().size();
     }
 
     /** Stores a row in place of the one with its key, and returns that key. */
     public RowKey put(Object row) {
         if (row instanceof PodRow pod) {
-            count(pods.put(pod.getPod().getUid(), pod), -1);
-            count(pod, 1);
+            charge(pods.put(pod.getPod().getUid(), pod), -1);
+            charge(pod, 1);
             return RowKey.pod(pod.getPod().getUid());
         }
         if (row instanceof DeviceRow device) {
             change(device.getNode(), node -> node.putDevice(device));
             return RowKey.device(device.getNode(), device.getDevice().getId());
         }
+        if (row instanceof Fixture fixture) {
+            setFixture(fixture.getKey(), fixture);
+            return RowKey.fixture(fixture.getKey());
+        }
         if (row instanceof NodeRow next) {
-            change(next.getName(), node -> node.setRow(next));
+            setNode(next.getName(), next);
             return RowKey.node(next.getName());
         }
         header = (ClusterRow) row;
@@ -143,15 +159,30 @@ public final class ClusterState {
 
     RowKey remove(RowKey key) {
         switch (key.kind()) {
-            case POD -> count(pods.remove(key.name()), -1);
+            case POD -> charge(pods.remove(key.name()), -1);
             case DEVICE -> change(key.name(), node -> node.devices().remove(key.id()));
-            case NODE -> change(key.name(), node -> node.setRow(null));
+            case NODE -> setNode(key.name(), null);
+            case FIXTURE -> setFixture(key.name(), null);
             case CLUSTER -> throw new IllegalArgumentException("the cluster's own row is never removed");
         }
         return key;
     }
 
-    private void count(@Nullable PodRow pod, int sign) {
+    private void setNode(String name, @Nullable NodeRow row) {
+        change(name, node -> {
+            censuses.nodeWillChange(node.facts(), row == null ? null : row.getNode());
+            node.setRow(row);
+        });
+    }
+
+    private void setFixture(String key, @Nullable Fixture fixture) {
+        fixtures.set(key, fixture);
+        if (Fixtures.isNamespace(key)) {
+            censuses.clear();
+        }
+    }
+
+    private void charge(@Nullable PodRow pod, int sign) {
         if (pod == null) {
             return;
         }
@@ -160,14 +191,11 @@ public final class ClusterState {
             pendingPods += sign;
             return;
         }
-        change(holding.getNode(), node -> node.charge(pod, holding, sign));
-        for (Repulsion repulsion : pod.getPod().getRepulsions()) {
-            Map<String, Integer> counts = repellersByNode.computeIfAbsent(repulsion, unused -> new HashMap<>());
-            counts.merge(holding.getNode(), sign, (was, by) -> was + by == 0 ? null : was + by);
-            if (counts.isEmpty()) {
-                repellersByNode.remove(repulsion);
-            }
-        }
+        change(holding.getNode(), node -> {
+            node.charge(pod, holding, sign);
+            censuses.charge(node, pod.getPod(), sign);
+        });
+        usage.charge(pod.getPod(), holding, sign);
     }
 
     private void change(String name, Consumer<NodeState> change) {

@@ -1,11 +1,18 @@
 package dev.berth.core.state;
 
+import dev.berth.core.Attributes;
+import dev.berth.core.Capacities;
 import dev.berth.schemas.Device;
 import dev.berth.schemas.DeviceRow;
-import dev.berth.schemas.Grant;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** A listed device and what is held of it. */
 public final class DeviceState {
+    private static final Set<String> NOMINAL =
+            Set.of(Capacities.SLOTS, Capacities.MEMORY_MIB, Capacities.CORES, Capacities.SLICES);
+
     private final DeviceRow row;
     private final Tally used = new Tally();
 
@@ -33,12 +40,28 @@ public final class DeviceState {
         return used.get(name);
     }
 
-    /** Pods that the cluster runs hold more than the device has. */
-    public boolean overbooked() {
-        return device().getCapacity().keySet().stream().anyMatch(name -> used(name) > capacity(name));
+    public @Nullable String attribute(String name) {
+        return name.equals(Attributes.ID) && device().getIdentified()
+                ? id()
+                : device().getAttributes().get(name);
     }
 
-    void charge(Grant grant, int sign) {
-        used.add(grant.getAmounts(), sign);
+    public boolean isPartitioned() {
+        return !device().getSlices().isEmpty();
+    }
+
+    /** On a partitioned device only the counters limit. Its slices' memory and cores are nominal, and add up to more. */
+    public boolean isLimitedBy(String name) {
+        return !isPartitioned() || !NOMINAL.contains(name);
+    }
+
+    /** Pods that the cluster runs hold more than the device has. */
+    public boolean overbooked() {
+        return device().getCapacity().keySet().stream()
+                .anyMatch(name -> isLimitedBy(name) && used(name) > capacity(name));
+    }
+
+    void charge(Map<String, Long> amounts, int sign) {
+        used.add(amounts, sign);
     }
 }

@@ -2,9 +2,9 @@ package dev.berth.core.state;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.berth.core.Selections;
 import dev.berth.schemas.Certainty;
 import dev.berth.schemas.DeviceRow;
-import dev.berth.schemas.Grant;
 import dev.berth.schemas.Holding;
 import dev.berth.schemas.NodeFacts;
 import dev.berth.schemas.NodeRow;
@@ -67,6 +67,15 @@ public final class NodeState {
         return pod.getNamespace() + "/" + pod.getName() + "/" + pod.getUid();
     }
 
+    /** A label of the node, or its name for {@link Selections#NODE_NAME}. */
+    public @Nullable String label(String key) {
+        NodeFacts facts = facts();
+        if (facts == null) {
+            return null;
+        }
+        return key.equals(Selections.NODE_NAME) ? name : facts.getLabels().get(key);
+    }
+
     public long used(String resource) {
         return used.get(resource);
     }
@@ -100,9 +109,9 @@ public final class NodeState {
         devices.put(device.id(), device);
         // A holding may name a device before the node lists it, or across a spell when it did not.
         for (PodRow holder : holders.values()) {
-            for (Grant grant : requireNonNull(holder.getHolding()).getGrants()) {
-                if (grant.getDevice().equals(device.id())) {
-                    device.charge(grant, 1);
+            for (Charge charge : Charge.of(requireNonNull(holder.getHolding()).getGrants())) {
+                if (charge.device().equals(device.id())) {
+                    device.charge(charge.amounts(), 1);
                 }
             }
         }
@@ -116,10 +125,10 @@ public final class NodeState {
         }
         used.add(holder.getPod().getDemand().getResources(), sign);
         holdersByCertainty.merge(holding.getCertainty(), sign, Integer::sum);
-        for (Grant grant : holding.getGrants()) {
-            DeviceState device = devices.get(grant.getDevice());
+        for (Charge charge : Charge.of(holding.getGrants())) {
+            DeviceState device = devices.get(charge.device());
             if (device != null) {
-                device.charge(grant, sign);
+                device.charge(charge.amounts(), sign);
             }
         }
     }

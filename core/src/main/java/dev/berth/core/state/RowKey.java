@@ -8,7 +8,8 @@ public record RowKey(Kind kind, String name, String id) {
         CLUSTER,
         NODE,
         DEVICE,
-        POD
+        POD,
+        FIXTURE
     }
 
     public static RowKey node(String name) {
@@ -17,6 +18,10 @@ public record RowKey(Kind kind, String name, String id) {
 
     public static RowKey device(String node, String id) {
         return new RowKey(Kind.DEVICE, node, id);
+    }
+
+    public static RowKey fixture(String key) {
+        return new RowKey(Kind.FIXTURE, key, "");
     }
 
     public static RowKey pod(String uid) {

@@ -8,6 +8,8 @@ import dev.berth.schemas.DeviceObserved;
 import dev.berth.schemas.DeviceRemoved;
 import dev.berth.schemas.DeviceRow;
 import dev.berth.schemas.EpochGranted;
+import dev.berth.schemas.FixtureObserved;
+import dev.berth.schemas.FixtureRemoved;
 import dev.berth.schemas.GapClosed;
 import dev.berth.schemas.GapOpened;
 import dev.berth.schemas.Holding;
@@ -77,7 +79,8 @@ public final class Transitions {
             return state.put(new PodRow(pod, e.getAttempt(), e.getHolding()));
         } else if (event instanceof Bound) {
             Holding was = existing(existing(row, event).getHolding(), event);
-            Holding bound = new Holding(was.getNode(), was.getGrants(), was.getCertainty(), was.getSince(), true);
+            Holding bound = new Holding(
+                    was.getNode(), was.getGrants(), was.getVolumes(), was.getCertainty(), was.getSince(), true);
             return state.put(new PodRow(pod, attempt, bound));
         } else if (event instanceof Adopted e) {
             return state.put(new PodRow(pod, attempt, e.getHolding()));
@@ -132,6 +135,10 @@ public final class Transitions {
             return state.put(new ClusterRow(was.getClusterUid(), was.getEpochs(), e.getGap(), false));
         } else if (event instanceof GapClosed e) {
             return state.put(new ClusterRow(was.getClusterUid(), was.getEpochs(), e.getGap(), true));
+        } else if (event instanceof FixtureObserved e) {
+            return state.put(e.getFixture());
+        } else if (event instanceof FixtureRemoved e) {
+            return state.remove(RowKey.fixture(e.getKey()));
         } else if (event instanceof CommandRefused) {
             return RowKey.CLUSTER;
         }

@@ -47,9 +47,7 @@ public final class Clients {
 
     // The bulk of most objects, none of which Berth reads. Berth only patches, so dropping it loses nothing.
 
-    @JsonIgnoreProperties(
-            value = {"managedFields", "ownerReferences"},
-            ignoreUnknown = true)
+    @JsonIgnoreProperties(value = "managedFields", ignoreUnknown = true)
     private interface SlimMetadata {}
 
     @JsonIgnoreProperties(

@@ -8,12 +8,12 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 public final class ClusterException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    ClusterException(String message) {
+    public ClusterException(String message) {
         super(message);
     }
 
     /** The innermost cause is the one that says what happened: a refused connection, a bad certificate. */
-    static String describe(Throwable failure) {
+    public static String describe(Throwable failure) {
         Throwable cause = failure;
         while (cause.getCause() != null) {
             cause = cause.getCause();

@@ -7,6 +7,7 @@ import dev.berth.kube.ApiException;
 import dev.berth.kube.ApiServer;
 import dev.berth.kube.MetadataPatch;
 import dev.berth.kube.PodEvent;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -81,6 +82,19 @@ public final class HttpApiServer implements ApiServer {
     @Override
     public Node patch(Node node, MetadataPatch patch) {
         return parse(send("PATCH", "/api/v1/nodes/" + node.getMetadata().getName(), MERGE, body(patch)), Node.class);
+    }
+
+    @Override
+    public void merge(HasMetadata object, Map<String, String> annotations, Map<String, ?> spec) {
+        ObjectMeta metadata = object.getMetadata();
+        String scope = metadata.getNamespace() == null ? "" : "namespaces/" + metadata.getNamespace() + "/";
+        Map<String, Object> changes =
+                Map.of("resourceVersion", metadata.getResourceVersion(), "annotations", annotations);
+        send(
+                "PATCH",
+                "/api/v1/" + scope + object.getPlural() + "/" + metadata.getName(),
+                MERGE,
+                Map.of("metadata", changes, "spec", spec));
     }
 
     @Override

@@ -1,8 +1,10 @@
 package dev.berth.kube.client;
 
 import dev.berth.kube.Mirror;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.time.Duration;
 import java.util.List;
@@ -43,27 +45,42 @@ public final class InformerMirror implements Mirror, AutoCloseable {
 
     @Override
     public @Nullable Pod pod(String key) {
-        return current.pods().getByKey(key);
+        return current.store(Pod.class).getByKey(key);
     }
 
     @Override
     public @Nullable Node node(String name) {
-        return current.nodes().getByKey(name);
+        return current.store(Node.class).getByKey(name);
     }
 
     @Override
     public List<Pod> pods() {
-        return current.pods().list();
+        return current.store(Pod.class).list();
     }
 
     @Override
     public List<Node> nodes() {
-        return current.nodes().list();
+        return current.store(Node.class).list();
     }
 
     @Override
     public List<Pod> podsOn(String node) {
-        return current.podsOn(node);
+        return current.onNode(Pod.class, node);
+    }
+
+    @Override
+    public <T extends HasMetadata> @Nullable T get(Class<T> kind, String key) {
+        return current.store(kind).getByKey(key);
+    }
+
+    @Override
+    public <T extends HasMetadata> List<T> list(Class<T> kind) {
+        return current.store(kind).list();
+    }
+
+    @Override
+    public List<VolumeAttachment> attachmentsOn(String node) {
+        return current.onNode(VolumeAttachment.class, node);
     }
 
     @Override
@@ -104,7 +121,7 @@ public final class InformerMirror implements Mirror, AutoCloseable {
                 } catch (ExecutionException e) {
                     String cause = ClusterException.describe(e);
                     if (!cause.equals(reported)) {
-                        LOG.warn("Cannot list pods and nodes at {}: {}. Trying on", client.getMasterUrl(), cause);
+                        LOG.warn("Cannot list the cluster at {}: {}. Trying on", client.getMasterUrl(), cause);
                         reported = cause;
                     }
                     Thread.sleep(RETRY.toMillis());

@@ -4,12 +4,16 @@ import dev.berth.kube.Leadership;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.extended.leaderelection.LeaderCallbacks;
 import io.fabric8.kubernetes.client.extended.leaderelection.LeaderElectionConfig;
+import io.fabric8.kubernetes.client.extended.leaderelection.resourcelock.LeaderElectionRecord;
 import io.fabric8.kubernetes.client.extended.leaderelection.resourcelock.LeaseLock;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -66,6 +70,28 @@ public final class LeaseLeadership implements Leadership {
             throw e;
         }
         return new Term(() -> stopped.getCount() == 0, () -> election.cancel(true));
+    }
+
+    /** Whether some process leads. If the last leader crashed, this waits until its Lease has run out. */
+    public static boolean isBeingRenewed(KubernetesClient client, LeaseName name, Consumer<String> tell)
+            throws InterruptedException {
+        LeaseLock lock = new LeaseLock(name.namespace(), name.name(), "nobody");
+        LeaderElectionRecord first = lock.get(client);
+        if (first == null || first.getRenewTime() == null) {
+            return false;
+        }
+        // Judged by this machine's clock alone, which may differ from the leader's.
+        Duration watch = Collections.min(List.of(first.getLeaseDuration(), RENEW_DEADLINE));
+        tell.accept(
+                "Watching the Lease " + name + " for " + watch.toSeconds() + " s, to be sure that Berth has stopped");
+        for (long waited = 0; waited < watch.toMillis(); waited += RETRY.toMillis()) {
+            Thread.sleep(RETRY.toMillis());
+            LeaderElectionRecord now = lock.get(client);
+            if (now != null && !first.getRenewTime().equals(now.getRenewTime())) {
+                return true;
+            }
+        }
+        return false;
     }
 
     @Override

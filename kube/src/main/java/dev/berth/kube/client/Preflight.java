@@ -1,5 +1,9 @@
 package dev.berth.kube.client;
 
+import dev.berth.kube.Catalog;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.authorization.v1.SelfSubjectAccessReview;
 import io.fabric8.kubernetes.api.model.authorization.v1.SelfSubjectAccessReviewBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -7,41 +11,71 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.net.HttpURLConnection;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Finds out, before anything starts, whether the API server answers and lets Berth do its work. */
 public final class Preflight {
-    private record Need(String group, String resource, String subresource, List<String> verbs) {}
-
-    private static final List<Need> NEEDS = List.of(
-            new Need("", "pods", "", List.of("get", "list", "watch", "patch")),
-            new Need("", "pods", "binding", List.of("create")),
-            new Need("", "pods", "status", List.of("patch")),
-            new Need("", "nodes", "", List.of("get", "list", "watch", "patch")),
-            new Need("", "namespaces", "", List.of("get")),
-            new Need("events.k8s.io", "events", "", List.of("create")),
-            new Need("coordination.k8s.io", "leases", "", List.of("get", "create", "patch")));
+    /** Verbs on a resource or, where RBAC can be that narrow, on one object. */
+    private record Need(
+            String group,
+            String resource,
+            List<String> verbs,
+            @Nullable String namespace,
+            @Nullable String name) {
+        Need(String group, String resource, String... verbs) {
+            this(group, resource, List.of(verbs), null, null);
+        }
+    }
 
     private Preflight() {}
 
-    /** Returns the UID of the kube-system namespace, which identifies the cluster. */
-    public static String check(KubernetesClient client, LeaseName lease) {
+    private static List<Need> needs(@Nullable LeaseName lease) {
+        List<Need> needs = new ArrayList<>();
+        Stream.<Class<? extends HasMetadata>>concat(Stream.of(Pod.class, Node.class), Catalog.KINDS.stream())
+                .forEach(kind ->
+                        needs.add(new Need(HasMetadata.getGroup(kind), HasMetadata.getPlural(kind), "list", "watch")));
+        needs.add(new Need("", "namespaces", List.of("get"), null, "kube-system"));
+        if (lease != null) {
+            needs.addAll(List.of(
+                    new Need("", "pods", "get", "patch"),
+                    new Need("", "pods/binding", "create"),
+                    new Need("", "pods/status", "patch"),
+                    new Need("", "nodes", "get", "patch"),
+                    new Need("", "persistentvolumes", "patch"),
+                    new Need("", "persistentvolumeclaims", "patch"),
+                    new Need("events.k8s.io", "events", "create"),
+                    new Need("coordination.k8s.io", "leases", List.of("create"), lease.namespace(), null),
+                    new Need(
+                            "coordination.k8s.io",
+                            "leases",
+                            List.of("get", "patch"),
+                            lease.namespace(),
+                            lease.name())));
+        }
+        return needs;
+    }
+
+    /** Returns the UID of the kube-system namespace, which identifies the cluster. Without a Lease, reading is enough. */
+    public static String check(KubernetesClient client, @Nullable LeaseName lease) {
         String server = "the API server at " + client.getMasterUrl();
         try {
             List<String> missing = new ArrayList<>();
-            for (Need need : NEEDS) {
+            for (Need need : needs(lease)) {
                 List<String> denied = need.verbs().stream()
-                        .filter(verb -> !isAllowed(client, need, verb, lease))
+                        .filter(verb -> !isAllowed(client, need, verb))
                         .toList();
                 if (!denied.isEmpty()) {
-                    missing.add(String.join(", ", denied) + " " + describe(need, lease));
+                    missing.add(String.join(", ", denied) + " " + describe(need));
                 }
             }
             if (!missing.isEmpty()) {
                 throw new ClusterException(server + " does not let these credentials " + String.join("; ", missing)
                         + ". deploy/rbac.yaml grants what Berth needs.");
             }
-            checkLeaseCanBeMade(client, lease);
+            if (lease != null) {
+                checkLeaseCanBeMade(client, lease);
+            }
             return client.namespaces()
                     .withName("kube-system")
                     .require()
@@ -74,20 +108,17 @@ public final class Preflight {
         }
     }
 
-    private static boolean isAllowed(KubernetesClient client, Need need, String verb, LeaseName lease) {
+    private static boolean isAllowed(KubernetesClient client, Need need, String verb) {
+        String[] resource = need.resource().split("/", 2);
         SelfSubjectAccessReview review = new SelfSubjectAccessReviewBuilder()
                 .withNewSpec()
                 .withNewResourceAttributes()
                 .withGroup(need.group())
-                .withResource(need.resource())
-                .withSubresource(need.subresource())
+                .withResource(resource[0])
+                .withSubresource(resource.length > 1 ? resource[1] : null)
                 .withVerb(verb)
-                .withNamespace(need.resource().equals("leases") ? lease.namespace() : null)
-                .withName(
-                        verb.equals("create")
-                                ? null
-                                : Map.of("namespaces", "kube-system", "leases", lease.name())
-                                        .get(need.resource()))
+                .withNamespace(need.namespace())
+                .withName(need.name())
                 .endResourceAttributes()
                 .endSpec()
                 .build();
@@ -99,10 +130,10 @@ public final class Preflight {
                 .getAllowed();
     }
 
-    private static String describe(Need need, LeaseName lease) {
+    private static String describe(Need need) {
         return need.resource()
                 + (need.group().isEmpty() ? "" : "." + need.group())
-                + (need.subresource().isEmpty() ? "" : "/" + need.subresource())
-                + (need.resource().equals("leases") ? " for the Lease " + lease : "");
+                + (need.name() == null ? "" : " named " + need.name())
+                + (need.namespace() == null ? "" : " in " + need.namespace());
     }
 }

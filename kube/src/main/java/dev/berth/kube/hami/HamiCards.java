@@ -1,7 +1,5 @@
 package dev.berth.kube.hami;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.berth.core.Attributes;
 import dev.berth.core.Capacities;
 import dev.berth.core.Limits;
@@ -9,17 +7,16 @@ import dev.berth.kube.Pods;
 import dev.berth.kube.Unreadable;
 import dev.berth.schemas.Device;
 import dev.berth.schemas.DeviceReport;
+import dev.berth.schemas.Slice;
 import io.fabric8.kubernetes.api.model.Node;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.TokenStreamLocation;
 import tools.jackson.databind.JsonNode;
@@ -29,7 +26,6 @@ import tools.jackson.databind.json.JsonMapper;
 public final class HamiCards {
     public static final String REGISTER = "hami.io/node-nvidia-register";
 
-    private static final String HANDSHAKE = "hami.io/node-handshake";
     private static final String CORDON = "hami.io/device-cordon";
     private static final String DEFAULT_MODE = "hami-core";
 
@@ -37,28 +33,32 @@ public final class HamiCards {
     private static final List<String> FIELDS =
             List.of("id", "count", "devmem", "devcore", "type", "numa", "health", "index", "mode");
 
+    private static final String MIG_PROFILES = "migProfiles";
+    private static final List<String> JSON_FIELDS =
+            Stream.concat(FIELDS.stream(), Stream.of(MIG_PROFILES)).toList();
+
     /** Decisions list ids between commas, colons and semicolons. */
-    static final Pattern ID = Pattern.compile("[\\p{Graph}&&[^,:;]]{1,128}");
+    static final Pattern ID = Pattern.compile("[\\p{Graph}&&[^,:;\\[]]{1,128}");
 
     private static final Pattern NUMBER = Pattern.compile("-?\\d{1,9}");
-    private static final JsonMapper JSON = new JsonMapper();
+    static final JsonMapper JSON = new JsonMapper();
 
     private HamiCards() {}
 
-    /** Whether HAMi's plugin runs here, or did. */
-    public static boolean describes(Node node) {
-        return Pods.annotation(node, REGISTER) != null || Pods.annotation(node, HANDSHAKE) != null;
+    /** Whether HAMi's plugin for this vendor runs here, or did. */
+    public static boolean describes(Node node, Vendor vendor) {
+        return Pods.annotation(node, vendor.keys().register()) != null
+                || Pods.annotation(node, vendor.keys().handshake()) != null;
     }
 
-    public static List<DeviceReport> read(Node node) throws Unreadable {
-        String text = Pods.annotation(node, REGISTER);
+    public static List<DeviceReport> read(Node node, Vendor vendor) throws Unreadable {
+        String register = vendor.keys().register();
+        String text = Pods.annotation(node, register);
         if (text == null) {
-            throw new Unreadable(REGISTER + " is missing, though " + HANDSHAKE + " marks the node as HAMi's");
+            throw new Unreadable(
+                    register + " is missing, though " + vendor.keys().handshake() + " marks the node as HAMi's");
         }
-        Set<String> cordoned = Arrays.stream(
-                        requireNonNullElse(Pods.annotation(node, CORDON), "").split(","))
-                .map(String::strip)
-                .collect(Collectors.toSet());
+        Map<String, Map<String, Integer>> links = links(node, vendor);
         try {
             List<Map<String, String>> cards = text.strip().startsWith("[") ? fromJson(text) : fromDelimited(text);
             if (cards.isEmpty() || cards.size() > Limits.DEVICES_PER_NODE) {
@@ -67,7 +67,7 @@ public final class HamiCards {
             }
             Map<String, DeviceReport> reports = new TreeMap<>();
             for (Map<String, String> card : cards) {
-                DeviceReport report = report(card, cordoned);
+                DeviceReport report = report(card, node, vendor, links);
                 if (reports.put(report.getDevice().getId(), report) != null) {
                     throw new Unreadable(
                             "it lists the card " + report.getDevice().getId() + " twice");
@@ -75,8 +75,23 @@ public final class HamiCards {
             }
             return List.copyOf(reports.values());
         } catch (Unreadable e) {
-            throw new Unreadable(REGISTER + " is malformed: " + e.getMessage());
+            throw new Unreadable(register + " is malformed: " + e.getMessage());
         }
+    }
+
+    private static Map<String, Map<String, Integer>> links(Node node, Vendor vendor) throws Unreadable {
+        Map<String, Map<String, Integer>> links = new HashMap<>();
+        try {
+            for (JsonNode card : JSON.readTree(Pods.text(node, vendor.keys().links()))) {
+                Map<String, Integer> scores = new HashMap<>();
+                card.path("score").forEachEntry((other, score) -> scores.put(other, score.intValue()));
+                links.put(card.path("uuid").asString(), scores);
+            }
+        } catch (JacksonException e) {
+            throw new Unreadable(
+                    vendor.keys().links() + " is malformed: it is not a JSON list of cards and their scores");
+        }
+        return links;
     }
 
     private static List<Map<String, String>> fromJson(String text) throws Unreadable {
@@ -84,7 +99,7 @@ public final class HamiCards {
         try {
             for (JsonNode entry : JSON.readTree(text)) {
                 Map<String, String> card = new HashMap<>();
-                for (String field : FIELDS) {
+                for (String field : JSON_FIELDS) {
                     JsonNode value = entry.path(field);
                     if (!value.isMissingNode() && !value.isNull()) {
                         card.put(field, value.isString() ? value.stringValue() : value.toString());
@@ -124,26 +139,57 @@ public final class HamiCards {
         return cards;
     }
 
-    private static DeviceReport report(Map<String, String> card, Set<String> cordoned) throws Unreadable {
+    private static DeviceReport report(
+            Map<String, String> card, Node node, Vendor vendor, Map<String, Map<String, Integer>> links)
+            throws Unreadable {
         String id = card.getOrDefault("id", "");
         if (!ID.matcher(id).matches()) {
             throw new Unreadable(Unreadable.quote(id) + " cannot be a card's id");
         }
         String mode = card.getOrDefault("mode", "").isEmpty() ? DEFAULT_MODE : card.getOrDefault("mode", "");
-        Map<String, String> attributes = Map.of(
-                Attributes.MODEL, card.getOrDefault("type", ""),
-                Attributes.INDEX, Long.toString(number(card, "index", 0)),
-                Attributes.NUMA, Long.toString(number(card, "numa", -1)),
-                Attributes.MODE, mode);
-        Map<String, Long> capacity = Map.of(
+        String model = card.getOrDefault("type", "");
+        Map<String, String> attributes = new HashMap<>(Map.of(
+                Attributes.MODEL,
+                model,
+                Attributes.INDEX,
+                Long.toString(number(card, "index", 0)),
+                Attributes.NUMA,
+                Long.toString(number(card, "numa", -1)),
+                Attributes.MODE,
+                mode));
+        Map<String, Long> capacity = new HashMap<>(Map.of(
                 Capacities.SLOTS, number(card, "count", 0),
                 Capacities.MEMORY_MIB, number(card, "devmem", 0),
-                Capacities.CORES, number(card, "devcore", 0));
-        String unserved = mode.equals(DEFAULT_MODE) || mode.equals("mps") ? null : "mode " + Unreadable.quote(mode);
+                Capacities.CORES, number(card, "devcore", 0)));
+        if (vendor.templates() != null) {
+            // Its plugin registers a number of AI cores, but a soft share is asked for in percent.
+            capacity.put(Capacities.CORES, Capacities.CORES_PER_CARD);
+            attributes.put(Attributes.MODE, vendor.templates().modeOf(node));
+        }
+        List<Slice> slices = List.of();
+        if (mode.equals("mig")) {
+            slices = card.containsKey(MIG_PROFILES)
+                    ? MigSlices.ofProfiles(card.get(MIG_PROFILES))
+                    : MigSlices.ofGeometries(vendor.geometriesFor(model));
+            slices.forEach(slice -> slice.getAmounts().keySet().stream()
+                    .filter(MigSlices::isCounter)
+                    .forEach(name -> capacity.put(name, MigSlices.capacityOf(name))));
+        }
+        String unserved = mode.equals("mig") && slices.isEmpty() ? "MIG mode with no known profile" : null;
         Map<String, String> signals = Map.of(
                 "hami", isHealthy(card) ? "" : "the device plugin reports the card unhealthy",
-                "hami-cordon", cordoned.contains(id) ? "cordoned by " + CORDON : "");
-        return new DeviceReport(new Device(id, HamiRequests.GPU, true, attributes, capacity, unserved), signals);
+                "hami-cordon", HamiRequests.list(node, CORDON).contains(id) ? "cordoned by " + CORDON : "");
+        return new DeviceReport(
+                new Device(
+                        id,
+                        vendor.resources().count(),
+                        true,
+                        attributes,
+                        capacity,
+                        unserved,
+                        slices,
+                        links.getOrDefault(id, Map.of())),
+                signals);
     }
 
     /** JSON leaves zero values out. */

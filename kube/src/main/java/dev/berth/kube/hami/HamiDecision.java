@@ -1,87 +1,120 @@
 package dev.berth.kube.hami;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.berth.core.Capacities;
-import dev.berth.core.Limits;
 import dev.berth.kube.MetadataPatch;
 import dev.berth.kube.Pods;
-import dev.berth.kube.Unreadable;
-import dev.berth.schemas.Ask;
 import dev.berth.schemas.Grant;
 import dev.berth.schemas.Holding;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
 
-/** The pod annotations that tell HAMi's device plugin which cards each container gets. */
+/** The pod annotations that tell HAMi's device plugins which cards each container gets. */
 public final class HamiDecision {
     public static final String ALLOCATED = "hami.io/vgpu-devices-allocated";
     public static final String TO_ALLOCATE = "hami.io/vgpu-devices-to-allocate";
+    public static final String MIG = "hami.io/vgpu-mig-allocations";
     public static final String NODE = "hami.io/vgpu-node";
     public static final String TIME = "hami.io/vgpu-time";
     public static final String BIND_TIME = "hami.io/bind-time";
     public static final String BIND_PHASE = "hami.io/bind-phase";
 
+    private static final String PREDICATE_TIME = "predicate-time";
+    private static final Pattern CARDS =
+            Pattern.compile("hami\\.io/.*-devices-(allocated|to-allocate)|huawei\\.com/Ascend.*|" + MIG);
+    private static final Set<String> OTHERS = Set.of(NODE, TIME, BIND_TIME, BIND_PHASE, PREDICATE_TIME);
     private static final Duration CLOCK_SKEW = Duration.ofSeconds(5);
     private static final int LABEL_LENGTH_MAX = 63;
-    private static final Pattern AMOUNT = Pattern.compile("\\d{1,9}");
 
     private HamiDecision() {}
 
-    public static MetadataPatch write(Pod pod, Holding holding, Instant now) {
-        String devices = encode(Pods.containers(pod).size(), holding.getGrants());
+    public static MetadataPatch write(Pod pod, Holding holding, HamiSettings settings, Instant now) {
         String seconds = Long.toString(now.getEpochSecond());
         String node = holding.getNode();
-        return MetadataPatch.ifUnchanged(pod)
-                .annotate(ALLOCATED, devices)
-                .annotate(TO_ALLOCATE, devices)
+        MetadataPatch patch = strip(pod)
                 .annotate(NODE, node)
                 .annotate(TIME, seconds)
                 .annotate(BIND_TIME, seconds)
                 .annotate(BIND_PHASE, "allocating")
                 // Only HAMi's monitor reads the label, and a node's name may be too long for one.
                 .label(NODE, node.length() <= LABEL_LENGTH_MAX ? node : null);
+        for (Vendor vendor : settings.vendors()) {
+            List<Grant> grants = holding.getGrants().stream()
+                    .filter(grant ->
+                            grant.getResource().equals(vendor.resources().count()))
+                    .toList();
+            if (!grants.isEmpty()) {
+                String cards = encode(Pods.containers(pod).size(), grants, vendor);
+                patch.annotate(vendor.keys().allocated(), cards)
+                        .annotate(vendor.keys().toAllocate(), cards);
+                addPlacements(patch, grants);
+                if (vendor.templates() != null) {
+                    patch.annotate(vendor.keys().runtime(), runtime(pod, grants, vendor.templates()))
+                            .annotate(PREDICATE_TIME, seconds);
+                }
+            }
+        }
+        return patch;
     }
 
-    public static MetadataPatch strip(MetadataPatch patch) {
-        List.of(ALLOCATED, TO_ALLOCATE, NODE, TIME, BIND_TIME, BIND_PHASE).forEach(key -> patch.annotate(key, null));
+    /** Removes every trace of a decision from the pod, if it is unchanged. */
+    public static MetadataPatch strip(Pod pod) {
+        MetadataPatch patch = MetadataPatch.ifUnchanged(pod);
+        pod.getMetadata().getAnnotations().keySet().stream()
+                .filter(key -> OTHERS.contains(key) || CARDS.matcher(key).matches())
+                .forEach(key -> patch.annotate(key, null));
         return patch.label(NODE, null);
+    }
+
+    /** The pod's annotations that name cards. */
+    public static List<String> cardKeys(Pod pod) {
+        return pod.getMetadata().getAnnotations().keySet().stream()
+                .filter(key -> CARDS.matcher(key).matches())
+                .sorted()
+                .toList();
     }
 
     /** The plugin has handed out every group. */
     public static boolean isServed(Pod pod) {
         return "success".equals(Pods.annotation(pod, BIND_PHASE))
-                && !requireNonNullElse(Pods.annotation(pod, TO_ALLOCATE), "").contains(",")
+                && cardKeys(pod).stream()
+                        .noneMatch(key -> key.endsWith("-to-allocate")
+                                && Pods.text(pod, key).contains(","))
                 && !isOlderThanItsPod(pod);
     }
 
     /** A pod made from another's manifest carries that one's decision, and has yet to call the plugin. */
     private static boolean isOlderThanItsPod(Pod pod) {
-        String decided = requireNonNullElse(Pods.annotation(pod, TIME), "");
+        String decided = Pods.text(pod, TIME);
         Instant created = Instant.parse(pod.getMetadata().getCreationTimestamp());
         return decided.matches("\\d{1,12}")
                 && Instant.ofEpochSecond(Long.parseLong(decided)).isBefore(created.minus(CLOCK_SKEW));
     }
 
     /** One group for each container, empty ones too: the one layout that every plugin version reads. */
-    static String encode(int containers, List<Grant> grants) {
+    private static String encode(int containers, List<Grant> grants, Vendor vendor) {
         StringBuilder text = new StringBuilder();
         for (int container = 0; container < containers; container++) {
             for (Grant grant : grants) {
                 if (grant.getContainer() == container) {
-                    text.append(grant.getDevice())
-                            .append(",NVIDIA,")
-                            .append(grant.getAmounts().get(Capacities.MEMORY_MIB))
-                            .append(',')
-                            .append(grant.getAmounts().get(Capacities.CORES))
-                            .append(':');
+                    String slot =
+                            MigSlices.IN_GEOMETRY.matcher(grant.getSlice()).matches()
+                                    ? "[" + grant.getSlice() + "]"
+                                    : "";
+                    text.append(String.join(
+                            ",",
+                            grant.getDevice() + slot,
+                            vendor.word(),
+                            amount(grant, Capacities.MEMORY_MIB) + "",
+                            amount(grant, Capacities.CORES) + ":"));
                 }
             }
             text.append(';');
@@ -89,70 +122,47 @@ public final class HamiDecision {
         return text.toString();
     }
 
-    /** The cards that a bound pod's annotation gives it, or null if it has none. */
-    public static @Nullable List<Grant> read(Pod pod, List<Ask> asks) throws Unreadable {
-        String text = Pods.annotation(pod, ALLOCATED);
-        if (text == null || asks.isEmpty()) {
-            return null;
-        }
-        String decidedFor = Pods.annotation(pod, NODE);
-        if (decidedFor != null && !decidedFor.equals(Pods.nodeOf(pod))) {
-            throw new Unreadable(ALLOCATED + " was written for the node " + Unreadable.quote(decidedFor));
-        }
-        // HAMi's versions differ in which empty groups they write, so only the order of the others can be trusted.
-        List<List<String>> groups = Arrays.stream(text.split(";"))
-                .map(group -> Arrays.stream(group.split(":"))
-                        .filter(card -> card.indexOf(',') > 0)
-                        .toList())
-                .filter(group -> !group.isEmpty())
-                .toList();
-        int initContainers = pod.getSpec().getInitContainers().size();
-        List<Ask> served = groups.size() == asks.size()
-                ? asks
-                : asks.stream()
-                        .filter(ask -> ask.getContainer() >= initContainers)
-                        .toList(); // as HAMi up to 2.8
-        if (groups.size() != served.size() || groups.isEmpty()) {
-            throw new Unreadable(ALLOCATED + " names cards for " + groups.size() + " containers, but " + asks.size()
-                    + " ask for GPUs");
-        }
-        List<Grant> grants = new ArrayList<>();
-        for (int i = 0; i < groups.size(); i++) {
-            Ask ask = served.get(i);
-            if (groups.get(i).size() != ask.getCount() || grants.size() + ask.getCount() > Limits.DEVICES_PER_POD) {
-                throw new Unreadable(ALLOCATED + " names " + groups.get(i).size()
-                        + " cards for a container that asks for " + ask.getCount());
-            }
-            for (String card : groups.get(i)) {
-                grants.add(grant(ask.getContainer(), card));
+    private static void addPlacements(MetadataPatch patch, List<Grant> grants) {
+        ArrayNode placements = HamiCards.JSON.createArrayNode();
+        Map<Integer, Integer> cardsSoFar = new HashMap<>();
+        for (Grant grant : grants) {
+            int deviceIndex = cardsSoFar.merge(grant.getContainer(), 1, Integer::sum) - 1;
+            Matcher placed = MigSlices.PLACED.matcher(grant.getSlice());
+            if (placed.matches()) {
+                placements
+                        .addObject()
+                        .put("containerIndex", grant.getContainer())
+                        .put("deviceIndex", deviceIndex)
+                        .put("gpuUUID", grant.getDevice())
+                        .put("profile", placed.group(1))
+                        .putObject("placement")
+                        .put("start", Integer.parseInt(placed.group(2)))
+                        .put("size", Integer.parseInt(placed.group(3)));
             }
         }
-        return grants;
+        if (!placements.isEmpty()) {
+            patch.annotate(MIG, placements.toString());
+        }
     }
 
-    private static Grant grant(int container, String card) throws Unreadable {
-        String[] fields = card.split(",", -1);
-        // A MIG slice is written as its parent's id with a suffix in brackets.
-        String id = fields[0].replaceFirst("\\[.*", "");
-        if (fields.length < 4
-                || !HamiCards.ID.matcher(id).matches()
-                || !AMOUNT.matcher(fields[2]).matches()
-                || !AMOUNT.matcher(fields[3]).matches()) {
-            throw new Unreadable(ALLOCATED + " has " + Unreadable.quote(card) + " where id,type,MiB,cores belongs");
+    /** Go's JSON, which leaves zero values out. */
+    private static String runtime(Pod pod, List<Grant> grants, Vendor.Templates templates) {
+        ArrayNode cards = HamiCards.JSON.createArrayNode();
+        for (Grant grant : grants) {
+            ObjectNode card = cards.addObject().put("UUID", grant.getDevice());
+            String template = templates.names().get(amount(grant, Capacities.MEMORY_MIB));
+            if (template != null && !Vendor.Templates.isSoft(pod)) {
+                card.put("temp", template);
+            }
+            card.put("memory", amount(grant, Capacities.MEMORY_MIB));
+            if (amount(grant, Capacities.CORES) > 0) {
+                card.put("core", amount(grant, Capacities.CORES));
+            }
         }
-        long memory = Long.parseLong(fields[2]);
-        if (memory == 0) {
-            throw new Unreadable(ALLOCATED + " gives 0 MiB of " + id + ", which HAMi's runtime takes as no limit");
-        }
-        return new Grant(
-                container,
-                id,
-                Map.of(
-                        Capacities.SLOTS,
-                        1L,
-                        Capacities.MEMORY_MIB,
-                        memory,
-                        Capacities.CORES,
-                        Long.parseLong(fields[3])));
+        return cards.toString();
+    }
+
+    private static long amount(Grant grant, String capacity) {
+        return grant.getAmounts().getOrDefault(capacity, 0L);
     }
 }

@@ -3,16 +3,18 @@ package dev.berth.kube.read;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.berth.core.Limits;
+import dev.berth.kube.Catalog;
 import dev.berth.kube.Pods;
+import dev.berth.kube.Remit;
 import dev.berth.kube.Unreadable;
-import dev.berth.kube.hami.HamiDecision;
-import dev.berth.kube.hami.HamiRequests;
+import dev.berth.kube.hami.HamiGrants;
 import dev.berth.schemas.Ask;
 import dev.berth.schemas.Demand;
+import dev.berth.schemas.DeviceChoice;
 import dev.berth.schemas.EndReason;
 import dev.berth.schemas.ObservePod;
+import dev.berth.schemas.Packing;
 import dev.berth.schemas.PodFacts;
-import dev.berth.schemas.Repulsion;
 import dev.berth.schemas.TaintToleration;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -27,16 +29,24 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the pods that matter to the ledger: those on a node, whoever put them there, and those that wait for Berth. */
 public final class PodReader {
-    private final String schedulerName;
+    private final Remit remit;
+    private final Catalog catalog;
+    private final Set<String> shareResources;
 
-    public PodReader(String schedulerName) {
-        this.schedulerName = schedulerName;
+    public PodReader(Remit remit, Catalog catalog) {
+        this.remit = remit;
+        this.catalog = catalog;
+        this.shareResources = remit.hami().shareResources();
     }
 
     public boolean matters(Pod pod) {
-        return Pods.nodeOf(pod) == null
-                ? Pods.awaitsNode(pod) && schedulerName.equals(pod.getSpec().getSchedulerName())
-                : !Pods.isFinished(pod);
+        return Pods.nodeOf(pod) == null ? Pods.awaitsNode(pod) && remit.serves(pod) : !Pods.isFinished(pod);
+    }
+
+    /** Whether a change in the cluster's storage objects can still change what is read of the pod. */
+    public boolean awaitsStorage(Pod pod) {
+        return Volumes.claimKeys(pod).stream()
+                .anyMatch(claim -> Pods.nodeOf(pod) == null || Volumes.boundVolume(catalog, claim) == null);
     }
 
     /** For a pod that is gone, or no longer {@link #matters}. */
@@ -49,26 +59,58 @@ public final class PodReader {
     }
 
     public Observation read(Pod pod) {
-        List<String> obstacles = new ArrayList<>();
-        List<Ask> asks = HamiRequests.read(pod, obstacles);
-        obstacles.addAll(UnbuiltConstraints.of(pod, asks));
-        PodSpec spec = pod.getSpec();
-        Demand demand = new Demand(PodResources.of(pod), asks, spec.getNodeSelector(), tolerations(spec), obstacles);
-        return observe(pod, facts(pod, pod.getMetadata().getLabels(), demand, Repulsions.of(pod)));
+        List<String> obstacles = new ArrayList<>(DeviceRequests.problems(pod, remit.hami()));
+        obstacles.addAll(UnbuiltConstraints.of(pod));
+        Demand demand = new Demand(
+                PodResources.of(pod, shareResources),
+                DeviceRequests.asks(pod, remit.hami()),
+                Affinities.nodes(pod),
+                tolerations(pod.getSpec()),
+                Exclusives.of(pod),
+                Affinities.attractions(pod),
+                Affinities.repulsions(pod),
+                Affinities.spread(pod),
+                Volumes.of(pod, catalog, obstacles),
+                Affinities.preferences(pod),
+                obstacles);
+        return observe(pod, facts(pod, pod.getMetadata().getLabels(), demand));
     }
 
     /** For a pod that cannot be recorded whole: it is never placed, but if it runs, it is charged. */
     public Observation reduced(Pod pod, String problem) {
-        List<Ask> asks = HamiRequests.read(pod, new ArrayList<>());
-        Map<String, Long> resources = PodResources.of(pod);
-        resources.keySet().retainAll(Set.of("pods", "cpu", "memory", "ephemeral-storage", HamiRequests.GPU));
+        DeviceChoice any = new DeviceChoice(List.of(), "", false, Packing.DEFAULT);
+        List<Ask> asks = DeviceRequests.asks(pod, remit.hami()).stream()
+                .limit(Limits.DEVICES_PER_POD)
+                .map(ask -> new Ask(
+                        ask.getContainer(),
+                        ask.getResource(),
+                        ask.getCount(),
+                        ask.getAmounts(),
+                        ask.getPercents(),
+                        ask.getPassing(),
+                        any))
+                .toList();
+        Map<String, Long> resources = PodResources.of(pod, shareResources);
+        resources
+                .keySet()
+                .removeIf(name -> name.contains("/")
+                        && asks.stream().noneMatch(ask -> ask.getResource().equals(name)));
         Demand demand = new Demand(
-                resources, asks.stream().limit(Limits.DEVICES_PER_POD).toList(), Map.of(), List.of(), List.of(problem));
-        return new Observation(
-                observe(pod, facts(pod, Map.of(), demand, List.of())).command(), problem);
+                resources,
+                asks,
+                null,
+                List.of(),
+                List.of(),
+                List.of(),
+                List.of(),
+                List.of(),
+                null,
+                null,
+                List.of(problem));
+        return new Observation(observe(pod, facts(pod, Map.of(), demand)).command(), problem);
     }
 
-    private static Observation observe(Pod pod, PodFacts facts) {
+    private Observation observe(Pod pod, PodFacts facts) {
         String node = Pods.nodeOf(pod);
         if (node == null) {
             List<String> obstacles = facts.getDemand().getObstacles();
@@ -78,9 +120,7 @@ public final class PodReader {
         try {
             return new Observation(
                     new ObservePod(
-                            facts,
-                            node,
-                            HamiDecision.read(pod, facts.getDemand().getAsks())),
+                            facts, node, HamiGrants.read(pod, facts.getDemand().getAsks(), remit.hami())),
                     null);
         } catch (Unreadable e) {
             return new Observation(
@@ -90,7 +130,7 @@ public final class PodReader {
         }
     }
 
-    private static PodFacts facts(Pod pod, Map<String, String> labels, Demand demand, List<Repulsion> repulsions) {
+    private static PodFacts facts(Pod pod, Map<String, String> labels, Demand demand) {
         ObjectMeta metadata = pod.getMetadata();
         return new PodFacts(
                 metadata.getUid(),
@@ -100,8 +140,8 @@ public final class PodReader {
                 Instant.parse(metadata.getCreationTimestamp()),
                 requireNonNullElse(pod.getSpec().getPriority(), 0),
                 labels,
-                demand,
-                repulsions);
+                metadata.getDeletionTimestamp() != null,
+                demand);
     }
 
     /** The numeric operators Gt and Lt are left out, so they tolerate nothing. */

@@ -1,7 +1,7 @@
 package dev.berth.kube.read;
 
+import dev.berth.kube.Pods;
 import dev.berth.kube.Quantities;
-import dev.berth.kube.hami.HamiRequests;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.ContainerStatus;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -18,13 +18,13 @@ import org.jspecify.annotations.Nullable;
 final class PodResources {
     private PodResources() {}
 
-    static Map<String, Long> of(Pod pod) {
+    static Map<String, Long> of(Pod pod, Set<String> notOfNodes) {
         PodSpec spec = pod.getSpec();
         Map<String, Long> running = new HashMap<>();
         Map<String, Long> initPeak = new HashMap<>();
         for (Container init : spec.getInitContainers()) {
             Map<String, Long> requests = requests(pod, init);
-            if ("Always".equals(init.getRestartPolicy())) {
+            if (Pods.isSidecar(init)) {
                 merge(running, requests, PodResources::sum);
             } else {
                 merge(requests, running, PodResources::sum); // beside the sidecars that started before it
@@ -38,7 +38,7 @@ final class PodResources {
         }
         merge(running, Quantities.amounts(spec.getOverhead()), PodResources::sum);
 
-        running.keySet().removeAll(HamiRequests.SHARE_RESOURCES);
+        running.keySet().removeAll(notOfNodes);
         running.values().removeIf(amount -> amount == 0);
         running.put("pods", 1L);
         return running;

@@ -1,10 +1,12 @@
 package dev.berth.scheduler.bind;
 
+import dev.berth.core.state.NodeState;
 import dev.berth.kube.ApiServer;
 import dev.berth.kube.Mirror;
 import dev.berth.kube.Pods;
-import dev.berth.kube.hami.HamiCards;
+import dev.berth.kube.Remit;
 import dev.berth.schemas.Holding;
+import dev.berth.schemas.NodeFacts;
 import dev.berth.schemas.PodFacts;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.micrometer.core.instrument.Counter;
@@ -20,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** Takes committed reservations from the placing loop, whose thread makes every call here. It starts paused. */
 public final class Binder implements AutoCloseable {
     /** The source of the node signal that a stalled hand-off raises. */
-    public static final String STALL_SOURCE = "hand-off";
+    static final String STALL_SOURCE = "hand-off";
 
     public interface Listener {
         void bound(Pod pod, String node);
@@ -41,14 +43,14 @@ public final class Binder implements AutoCloseable {
     private final Map<String, HandOff> handOffs = new ConcurrentHashMap<>();
     private volatile boolean paused = true;
 
-    public Binder(ApiServer api, Mirror mirror, String schedulerName, Listener listener, MeterRegistry metrics) {
+    public Binder(ApiServer api, Mirror mirror, Remit remit, Listener listener, MeterRegistry metrics) {
         this.mirror = mirror;
         workers = new Workers(() -> !paused && mirror.isLive());
         writes = new PodWrites(api, mirror, listener, metrics);
         Counter stalls = Counter.builder("berth.handoff.stalls")
                 .description("Hand-offs that a node's kubelet and device plugin left waiting")
                 .register(metrics);
-        tools = new HandOff.Tools(api, mirror, writes, workers, listener, schedulerName, new Pace(), stalls);
+        tools = new HandOff.Tools(api, mirror, writes, workers, listener, remit, new Pace(), stalls);
         unsubscribe = mirror.subscribe(new Triggers());
     }
 
@@ -93,12 +95,16 @@ public final class Binder implements AutoCloseable {
         paused = true;
     }
 
-    /** Looks at every HAMi node afresh, since any of them may be in the middle of a hand-off. */
-    public void resume(List<String> stalledNodes) {
-        stalledNodes.forEach(node -> handOff(node).inheritStall());
-        mirror.nodes().stream()
-                .filter(HamiCards::describes)
-                .forEach(node -> handOff(node.getMetadata().getName()));
+    /** Looks afresh at each of Berth's HAMi nodes, since any of them may be in the middle of a hand-off. */
+    public void resume(List<NodeState> nodes) {
+        for (NodeState node : nodes) {
+            NodeFacts facts = node.facts();
+            if (node.signals().containsKey(STALL_SOURCE)) {
+                handOff(node.name()).inheritStall();
+            } else if (node.lists() && facts != null && facts.getManaged()) {
+                handOff(node.name());
+            }
+        }
         paused = false;
         handOffs.values().forEach(HandOff::trigger);
     }
@@ -110,8 +116,8 @@ public final class Binder implements AutoCloseable {
     }
 
     private @Nullable Duration bindDirectly(Reservation reservation) {
-        boolean failed = !reservation.isClosed() && writes.settle(reservation, pod -> pod) == PodWrites.Result.FAILED;
-        return failed ? reservation.untilRetry() : null;
+        boolean later = !reservation.isClosed() && writes.settle(reservation, pod -> pod) == PodWrites.Result.LATER;
+        return later ? reservation.untilRetry() : null;
     }
 
     private HandOff handOff(String node) {

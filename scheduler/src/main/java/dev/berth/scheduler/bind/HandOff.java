@@ -5,6 +5,7 @@ import dev.berth.kube.ApiServer;
 import dev.berth.kube.MetadataPatch;
 import dev.berth.kube.Mirror;
 import dev.berth.kube.Pods;
+import dev.berth.kube.Remit;
 import dev.berth.kube.Unreadable;
 import dev.berth.kube.hami.HamiDecision;
 import dev.berth.kube.hami.NodeLock;
@@ -39,7 +40,7 @@ final class HandOff {
             PodWrites writes,
             Workers workers,
             Binder.Listener listener,
-            String schedulerName,
+            Remit remit,
             Pace pace,
             Counter stalls) {}
 
@@ -58,7 +59,7 @@ final class HandOff {
     HandOff(String name, Tools tools) {
         this.name = name;
         this.tools = tools;
-        this.turn = new NodeTurn(name, tools.schedulerName(), tools.api(), tools.mirror());
+        this.turn = new NodeTurn(name, tools.remit(), tools.api(), tools.mirror());
         this.task = tools.workers().task(this::step);
     }
 
@@ -169,7 +170,11 @@ final class HandOff {
             return null; // Once it is bound, its absence from the mirror must mean that it is gone.
         }
         Instant now = Instant.now();
-        Pod decided = tools.api().patch(pod, HamiDecision.write(pod, reservation.holding(), now));
+        Pod decided = tools.api()
+                .patch(
+                        pod,
+                        HamiDecision.write(
+                                pod, reservation.holding(), tools.remit().hami(), now));
         try {
             tools.api().patch(node, NodeLock.point(node, pod, now));
             return decided;
@@ -227,7 +232,7 @@ final class HandOff {
     private void tidy(List<Pod> present, boolean pluginIsFree) {
         List<Pod> untidy = present.stream()
                 .filter(pod -> Pods.annotation(pod, HamiDecision.BIND_TIME) != null
-                        && tools.schedulerName().equals(pod.getSpec().getSchedulerName())
+                        && tools.remit().serves(pod)
                         && !Pods.isFinished(pod))
                 .toList();
         tidied.retainAll(untidy.stream().map(Pods::uid).toList());

@@ -3,8 +3,8 @@ package dev.berth.scheduler.bind;
 import dev.berth.kube.ApiServer;
 import dev.berth.kube.Mirror;
 import dev.berth.kube.Pods;
+import dev.berth.kube.Remit;
 import dev.berth.kube.hami.HamiDecision;
-import dev.berth.kube.hami.HamiRequests;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.time.Duration;
 import java.util.List;
@@ -22,7 +22,7 @@ final class NodeTurn {
     private static final Duration FOREIGN_BIND = Duration.ofSeconds(5);
 
     private final String node;
-    private final String schedulerName;
+    private final Remit remit;
     private final ApiServer api;
     private final Mirror mirror;
 
@@ -30,9 +30,9 @@ final class NodeTurn {
     private Set<String> presentAtStart = Set.of();
     private boolean contested;
 
-    NodeTurn(String node, String schedulerName, ApiServer api, Mirror mirror) {
+    NodeTurn(String node, Remit remit, ApiServer api, Mirror mirror) {
         this.node = node;
-        this.schedulerName = schedulerName;
+        this.remit = remit;
         this.api = api;
         this.mirror = mirror;
     }
@@ -57,11 +57,11 @@ final class NodeTurn {
             contested |= present.stream()
                     .anyMatch(other -> !turn.isFor(other)
                             && !presentAtStart.contains(Pods.uid(other))
-                            && HamiRequests.wantsGpu(other));
+                            && remit.hami().wantsCards(other));
         }
         for (Pod pod : present) {
             boolean served = HamiDecision.isServed(pod) && !(contested && turn != null && turn.isFor(pod));
-            if (!isPastAdmission(pod) && !served && HamiRequests.wantsGpu(pod)) {
+            if (!isPastAdmission(pod) && !served && remit.hami().wantsCards(pod)) {
                 return Pods.key(pod);
             }
         }
@@ -83,7 +83,7 @@ final class NodeTurn {
             return false;
         }
         if (Pods.nodeOf(pod) == null && !justBound) {
-            return !schedulerName.equals(pod.getSpec().getSchedulerName()) && waited.compareTo(FOREIGN_BIND) < 0;
+            return !remit.serves(pod) && waited.compareTo(FOREIGN_BIND) < 0;
         }
         return justBound || node.equals(Pods.nodeOf(pod));
     }

@@ -1,5 +1,7 @@
 package dev.berth.scheduler.bind;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.kube.ApiException;
 import dev.berth.kube.ApiServer;
 import dev.berth.kube.Fence;
@@ -9,6 +11,7 @@ import dev.berth.schemas.Withdraw;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -16,6 +19,7 @@ import org.slf4j.LoggerFactory;
 /** Binds one pod, or fences it and gives its reservation back. Every write is conditional on the pod's version. */
 final class PodWrites {
     private static final Logger LOG = LoggerFactory.getLogger(PodWrites.class);
+    private static final Duration VOLUME_POLL = Duration.ofMillis(250);
     private static final int CONFLICTS_MAX = 4;
     private static final int FAILURES_BEFORE_WARNING = 5;
 
@@ -33,8 +37,8 @@ final class PodWrites {
         ENDED,
         /** The preparation said no. */
         HELD,
-        /** The reservation stays, for a Binding may yet land. */
-        FAILED
+        /** To be tried again after a while: a write failed, so a Binding may yet land, or a volume is not ready. */
+        LATER
     }
 
     private final ApiServer api;
@@ -62,7 +66,7 @@ final class PodWrites {
                                         reservation.pod().getName())
                                 .orElse(null);
                 Result result = attempt(reservation, pod, preparation);
-                if (result != Result.HELD) {
+                if (result == Result.BOUND || result == Result.ENDED) {
                     reservation.close();
                 }
                 return result;
@@ -86,6 +90,16 @@ final class PodWrites {
         long fenced = Fence.through(pod);
         if (fenced >= reservation.attempt()) {
             return withdraw(reservation, fenced, "the pod is fenced against this attempt");
+        }
+        if (reservation.abortReason() == null) {
+            try {
+                if (!reservation.volumes().advance(api, mirror)) {
+                    reservation.retryIn(VOLUME_POLL);
+                    return Result.LATER;
+                }
+            } catch (VolumeBinding.Lost e) {
+                reservation.abort(requireNonNull(e.getMessage()));
+            }
         }
         String abortReason = reservation.abortReason();
         if (abortReason != null) {
@@ -116,6 +130,6 @@ final class PodWrites {
         if (reservation.failed() == FAILURES_BEFORE_WARNING) {
             LOG.warn("Pod {} keeps its reservation, as writes to it fail: {}", reservation.key(), failure.getMessage());
         }
-        return Result.FAILED;
+        return Result.LATER;
     }
 }

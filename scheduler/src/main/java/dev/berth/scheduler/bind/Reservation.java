@@ -16,6 +16,7 @@ final class Reservation {
     private final PodFacts pod;
     private final long attempt;
     private final Holding holding;
+    private final VolumeBinding volumes;
     private volatile @Nullable String abortReason;
     private volatile boolean closed;
     private int failures;
@@ -25,6 +26,7 @@ final class Reservation {
         this.pod = pod;
         this.attempt = attempt;
         this.holding = holding;
+        this.volumes = new VolumeBinding(holding);
     }
 
     PodFacts pod() {
@@ -70,10 +72,18 @@ final class Reservation {
         closed = true;
     }
 
+    /** What it has asked of its late claims so far. */
+    VolumeBinding volumes() {
+        return volumes;
+    }
+
+    void retryIn(Duration wait) {
+        retryAt = System.nanoTime() + wait.toNanos();
+    }
+
     /** Returns how many times it has failed now. */
     int failed() {
-        retryAt = System.nanoTime()
-                + Backoff.after(++failures, FIRST_RETRY, LONGEST_RETRY).toNanos();
+        retryIn(Backoff.after(++failures, FIRST_RETRY, LONGEST_RETRY));
         return failures;
     }
 

@@ -1,0 +1,88 @@
+package dev.berth.core.place;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.berth.core.place.Cause.Kind;
+import dev.berth.core.state.Charge;
+import dev.berth.core.state.ClusterState;
+import dev.berth.core.state.NodeState;
+import dev.berth.schemas.Grant;
+import dev.berth.schemas.Pick;
+import dev.berth.schemas.QuotaFacts;
+import dev.berth.schemas.QuotaLimit;
+import dev.berth.schemas.Storage;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Every hard check of one shape: those of {@link NodeFit}, then those that look beyond the node. Good until the state changes. */
+public final class Checks {
+    private final ClusterState state;
+    private final Shape shape;
+    private final NodeFit nodeFit;
+    private final Neighbours neighbours;
+    private final List<QuotaFacts> quotas;
+
+    public Checks(ClusterState state, Shape shape) {
+        this.state = state;
+        this.shape = shape;
+        this.nodeFit = new NodeFit(shape.demand());
+        this.neighbours = new Neighbours(state, shape);
+        this.quotas = shape.demand().getAsks().isEmpty()
+                ? List.of()
+                : state.fixtures().quotasOf(shape.namespace());
+    }
+
+    /** Chooses devices and volumes on the node. */
+    public Verdict search(NodeState node) {
+        return complete(nodeFit.search(node));
+    }
+
+    /** Checks devices that were chosen earlier. */
+    public Verdict verify(@Nullable NodeState node, List<List<Pick>> picks) {
+        return node == null ? Cause.of(Kind.GONE) : complete(nodeFit.verify(node, picks));
+    }
+
+    /** For a node that {@link NodeFit} is known to accept. It searches again only if the answer depends on the choice. */
+    @Nullable
+    Cause beyondNode(NodeState node) {
+        Cause cause = neighbours.refusal(node);
+        if (cause != null || (quotas.isEmpty() && shape.demand().getStorage() == null)) {
+            return cause;
+        }
+        return search(node) instanceof Cause found ? found : null;
+    }
+
+    long penalty(NodeState node) {
+        return neighbours.penalty(node);
+    }
+
+    private Verdict complete(Verdict onNode) {
+        if (!(onNode instanceof Fit fit)) {
+            return onNode;
+        }
+        Cause cause = neighbours.refusal(fit.node());
+        if (cause != null) {
+            return cause;
+        }
+        Storage storage = shape.demand().getStorage();
+        Verdict verdict = storage == null ? fit : VolumeFit.withVolumes(state, storage, fit);
+        return verdict instanceof Fit ? requireNonNullElse(quotaRefusal(fit.grants()), verdict) : verdict;
+    }
+
+    /** Of several quotas every one must hold, and a limit of zero allows none. */
+    private @Nullable Cause quotaRefusal(List<Grant> grants) {
+        for (QuotaFacts quota : quotas) {
+            for (QuotaLimit limit : quota.getLimits()) {
+                long wanted = Charge.of(grants).stream()
+                        .filter(charge -> charge.resource().equals(limit.getResource()))
+                        .mapToLong(charge -> charge.amount(limit.getCapacity()))
+                        .sum();
+                long available = Math.max(0, limit.getAmount() - state.usage().of(shape.namespace(), limit));
+                if (wanted > available) {
+                    return new Cause(Kind.QUOTA, quota.getName() + " on " + limit.getLabel(), wanted, available);
+                }
+            }
+        }
+        return null;
+    }
+}

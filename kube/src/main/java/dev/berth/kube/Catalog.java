@@ -1,0 +1,41 @@
+package dev.berth.kube;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Namespace;
+import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
+import io.fabric8.kubernetes.api.model.ResourceQuota;
+import io.fabric8.kubernetes.api.model.storage.CSIDriver;
+import io.fabric8.kubernetes.api.model.storage.CSINode;
+import io.fabric8.kubernetes.api.model.storage.CSIStorageCapacity;
+import io.fabric8.kubernetes.api.model.storage.StorageClass;
+import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The objects beside pods and nodes that bear on placement. A cluster that has none of them need not say so. */
+public interface Catalog {
+    List<Class<? extends HasMetadata>> KINDS = List.of(
+            Namespace.class,
+            ResourceQuota.class,
+            PersistentVolumeClaim.class,
+            PersistentVolume.class,
+            StorageClass.class,
+            CSIDriver.class,
+            CSINode.class,
+            CSIStorageCapacity.class,
+            VolumeAttachment.class);
+
+    /** By name, or by {@code namespace/name}. */
+    default <T extends HasMetadata> @Nullable T get(Class<T> kind, String key) {
+        return null;
+    }
+
+    default <T extends HasMetadata> List<T> list(Class<T> kind) {
+        return List.of();
+    }
+
+    default List<VolumeAttachment> attachmentsOn(String node) {
+        return List.of();
+    }
+}
