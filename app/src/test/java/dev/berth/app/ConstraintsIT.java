@@ -12,6 +12,7 @@ import dev.berth.kube.Fence;
 import dev.berth.kube.Pods;
 import dev.berth.kube.read.Volumes;
 import dev.berth.simulator.Plugin;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -167,6 +168,41 @@ class ConstraintsIT extends OnStage {
                 spec: {storageClassName: SCENE, accessModes: [ReadWriteOnce], capacity: {storage: 2Gi}, local: {path: /data}, %s
                        nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: In, values: [%1$s]}]}]}}}
                 """.formatted(zone, claimRef));
+    }
+
+    @Test
+    void aLingeringAttachmentCountsEvenIfItsVolumeIsSeenLast() {
+        zones("a");
+        String volume = """
+                apiVersion: v1
+                kind: PersistentVolume
+                metadata: {name: SCENE-%s}
+                spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, csi: {driver: csi.example.com, volumeHandle: %1$s}}
+                """;
+        HasMetadata lingering = scene.apply("""
+                apiVersion: storage.k8s.io/v1
+                kind: VolumeAttachment
+                metadata: {name: SCENE}
+                spec: {attacher: csi.example.com, nodeName: SCENE-n0, source: {persistentVolumeName: SCENE-old}}
+                ---
+                apiVersion: storage.k8s.io/v1
+                kind: CSINode
+                metadata: {name: SCENE-n0}
+                spec: {drivers: [{name: csi.example.com, nodeID: n0, allocatable: {count: 1}}]}
+                ---
+                apiVersion: v1
+                kind: PersistentVolumeClaim
+                metadata: {name: new, namespace: SCENE, annotations: {pv.kubernetes.io/bind-completed: "yes"}}
+                spec: {volumeName: SCENE-new, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+                """).get(0);
+        scene.settle();
+        scene.apply(volume.formatted("old") + "---\n" + volume.formatted("new"));
+
+        Pod pod = pod("pod", "volumes: [{name: v, persistentVolumeClaim: {claimName: new}}]");
+
+        scene.awaitReason(pod, "1 at the attach limit of csi.example.com");
+        stage().plane().admin().resource(lingering).delete();
+        scene.awaitRunning(pod);
     }
 
     private Child volumeController(Path folder) {

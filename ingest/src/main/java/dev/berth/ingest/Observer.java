@@ -49,7 +49,10 @@ final class Observer {
     private final FixtureReader fixtureReader;
 
     /** The pods whose demand may change with a claim, a volume or a storage class. */
-    private final Set<String> awaitingStorage = new HashSet<>();
+    private final Set<String> podsAwaitingStorage = new HashSet<>();
+
+    /** The nodes with an attachment whose volume has not been seen. Each kind has its own watch, so any may come first. */
+    private final Set<String> nodesAwaitingStorage = new HashSet<>();
 
     private Map<String, Fixture> fixturesSent = new HashMap<>();
     private Map<String, Observation> nodesSent = new HashMap<>();
@@ -65,12 +68,14 @@ final class Observer {
     /** Adds the commands, and returns whether any of them could change a placement. */
     boolean read(Changes.Taken changed, List<SpecificRecord> commands) {
         int before = commands.size();
-        changed.nodes().forEach(name -> nodeChanged(name, commands));
+        Set<String> nodes = changed.nodes();
         Set<String> pods = changed.pods();
         if (changed.others()) {
             fixturesChanged(commands);
-            pods.addAll(awaitingStorage);
+            pods.addAll(podsAwaitingStorage);
+            nodes.addAll(nodesAwaitingStorage);
         }
+        nodes.forEach(name -> nodeChanged(name, commands));
         int foreseen = 0;
         for (String key : pods) {
             Observation last = podsSent.get(key);
@@ -96,7 +101,8 @@ final class Observer {
         List<SpecificRecord> commands = new ArrayList<>();
         fixturesSent = Map.of();
         fixturesChanged(commands);
-        awaitingStorage.clear();
+        podsAwaitingStorage.clear();
+        nodesAwaitingStorage.clear();
         Map<String, Observation> nodes = new HashMap<>();
         for (Node node : mirror.nodes()) {
             String name = node.getMetadata().getName();
@@ -141,6 +147,7 @@ final class Observer {
     }
 
     private void nodeChanged(String name, List<SpecificRecord> commands) {
+        nodesAwaitingStorage.remove(name);
         Node node = mirror.node(name);
         Observation last = nodesSent.get(name);
         if (node != null) {
@@ -155,7 +162,7 @@ final class Observer {
 
     private void podChanged(String key, List<SpecificRecord> commands) {
         Pod pod = mirror.pod(key);
-        awaitingStorage.remove(key);
+        podsAwaitingStorage.remove(key);
         Observation last = podsSent.get(key);
         boolean matters = pod != null && podReader.matters(pod);
         if (last != null) {
@@ -175,12 +182,15 @@ final class Observer {
     }
 
     private Observation read(Node node, @Nullable Observation last) {
+        if (nodeReader.awaitsStorage(node)) {
+            nodesAwaitingStorage.add(node.getMetadata().getName());
+        }
         return wholeOrReduced(() -> nodeReader.read(node), problem -> nodeReader.closed(node, problem), last);
     }
 
     private Observation read(Pod pod, @Nullable Observation last) {
         if (podReader.awaitsStorage(pod)) {
-            awaitingStorage.add(Pods.key(pod));
+            podsAwaitingStorage.add(Pods.key(pod));
         }
         return wholeOrReduced(() -> podReader.read(pod), problem -> podReader.reduced(pod, problem), last);
     }

@@ -134,13 +134,10 @@ record HamiMetrics(Follower follower) implements MultiCollector {
                 attributes.getOrDefault(Attributes.MODEL, ""));
         long memoryMiB = card.device().getCapacity().getOrDefault(Capacities.MEMORY_MIB, 0L);
         long cores = card.device().getCapacity().getOrDefault(Capacities.CORES, 0L);
-        Labels withCores = labels.add("device_cores", Long.toString(card.coresUsed()));
+        Labels withCores = labels.add("device_cores", Long.toString(cores));
         series.add("gpu_memory_limit_bytes", labels, memoryMiB * MIB);
         series.add("gpu_core_limit_ratio", labels, (double) cores);
-        series.add(
-                "gpu_memory_allocated_bytes",
-                labels.add("device_cores", Long.toString(cores)),
-                card.memoryUsedMiB() * MIB);
+        series.add("gpu_memory_allocated_bytes", withCores, card.memoryUsedMiB() * MIB);
         series.add("gpu_core_allocated_ratio", labels, (double) card.coresUsed());
         series.add("gpu_shared_count", labels, (double) card.sharers());
         series.add(

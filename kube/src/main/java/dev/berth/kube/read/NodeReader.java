@@ -49,6 +49,13 @@ public final class NodeReader {
         }
     }
 
+    /** Whether a volume that is yet to be seen can still change what is read of the node. */
+    public boolean awaitsStorage(Node node) {
+        String name = node.getMetadata().getName();
+        return Attachments.on(catalog, name).size()
+                < catalog.attachmentsOn(name).size();
+    }
+
     /** For a Node that cannot be recorded: it takes no pods, and its known devices and holdings stay. */
     public Observation closed(Node node, String problem) {
         NodeFacts facts = new NodeFacts(
