@@ -32,7 +32,12 @@ class AccountingIT extends OnStage {
         return """
                 apiVersion: v1
                 kind: ConfigMap
-                metadata: {name: hami-scheduler-device, namespace: kube-public}
+                metadata: {name: hami-scheduler-device, namespace: default}
+                data: {device-config.yaml: "a tenant's, to be ignored"}
+                ---
+                apiVersion: v1
+                kind: ConfigMap
+                metadata: {name: hami-scheduler-device, namespace: kube-system}
                 data:
                   device-config.yaml: |
                     nvidia: {defaultMemory: 2048}
@@ -269,7 +274,7 @@ class AccountingIT extends OnStage {
 
         assertThat(stage().berth().child().output())
                 .contains(
-                        "Settings from the ConfigMap kube-public/hami-scheduler-device",
+                        "Settings from the ConfigMap kube-system/hami-scheduler-device",
                         "defaultMemory 2048",
                         "Ascend310P");
         assertThat(Audit.shares(bare).values()).containsExactly(List.of(2048L, 0L));

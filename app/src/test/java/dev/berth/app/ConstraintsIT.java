@@ -242,8 +242,8 @@ class ConstraintsIT extends OnStage {
     }
 
     @Test
-    void aPodIsBoundOnlyOnceItsVolumeIsProvisionedAndARefusalIsTriedAgain(@TempDir Path folder) {
-        zones("a");
+    void aPodIsBoundOnlyOnceItsVolumeIsProvisionedAndARefusalIsTriedElsewhere(@TempDir Path folder) {
+        zones("a", "b");
         try (Child controller = volumeController(folder)) {
             Pod pod = withClaim("x", "csi.example.com");
             eventually(() -> assertThat(Pods.annotation(claimOf(pod), Volumes.SELECTED_NODE))
@@ -252,12 +252,12 @@ class ConstraintsIT extends OnStage {
 
             scene.annotate(claimOf(pod), Volumes.SELECTED_NODE, null);
             eventually(() -> assertThat(Pods.annotation(claimOf(pod), Volumes.SELECTED_NODE))
-                    .isNotNull());
+                    .isEqualTo(scene.nodeName("n1")));
             assertThat(Fence.through(scene.read(pod))).isOne();
             assertThat(Pods.nodeOf(scene.read(pod))).isNull();
 
             volume(
-                    "a",
+                    "b",
                     "claimRef: {namespace: SCENE, name: x, uid: "
                             + claimOf(pod).getMetadata().getUid() + "},");
             scene.awaitRunning(pod);

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.berth.core.Demands;
 import dev.berth.ledger.Kafka;
 import dev.berth.ledger.Reading;
 import dev.berth.ledger.Sending;
@@ -85,18 +86,7 @@ class LedgerIT {
     }
 
     private static List<ObservePod> pods(int from, int to) {
-        Demand demand = new Demand(
-                Map.of("pods", 1L),
-                List.of(),
-                null,
-                List.of(),
-                List.of(),
-                List.of(),
-                List.of(),
-                List.of(),
-                null,
-                null,
-                List.of());
+        Demand demand = Demands.plain(Map.of("pods", 1L), List.of(), List.of());
         return IntStream.range(from, to)
                 .mapToObj(i -> new PodFacts(
                         "uid-" + i,

@@ -128,7 +128,6 @@ class SwitchingIT {
 
     @Test
     void berthTakesOverSomeNodesAndHamisNameWithTheRunningPodsWhereTheyAre() throws IOException {
-        own(new Kubelets(plane));
         Node theirs = new MockNode("n0", Plugin.HAMI_2_9).cards(8, CARD_MIB).build();
         theirs.getMetadata().getAnnotations().put(NodeLock.ANNOTATION, "2027-01-01T00:00:00Z,default,on-its-way");
         Node untouched = create(theirs);
@@ -137,6 +136,7 @@ class SwitchingIT {
                 .cards(1, CARD_MIB)
                 .build());
         placedByHami("old", 60000, 60000);
+        own(new Kubelets(plane)); // only now, so that it finds that pod running already
         run(ControlPlane.User.BERTH, "--scheduler-name", "berth,hami-scheduler", "--node-selector", "trial=yes");
 
         List<Pod> fitting = List.of(
@@ -249,6 +249,11 @@ class SwitchingIT {
                         .getSpec()
                         .getSchedulerName())
                 .isEqualTo("default-scheduler");
+        assertThat(Stream.of("hygon.com/dcunum", "huawei.com/Ascend910")
+                        .map(resource -> admit.apply(usual.get().container(Map.of(resource, 1)))
+                                .getSpec()
+                                .getSchedulerName()))
+                .containsExactly("berth", "default-scheduler");
         assertThatThrownBy(() -> admit.apply(usual.get().container(Map.of("nvidia.com/gpumem", "4Gi"))))
                 .hasMessageContaining("a plain number of MiB");
         assertThatThrownBy(() -> admit.apply(usual.get().gpus(1).spec(spec -> spec.withNodeName("n1"))))
@@ -259,6 +264,9 @@ class SwitchingIT {
                 .hasMessageContaining("the scheduler's to write");
 
         assertThat(webhook.child().terminate()).isZero();
+        assertThat(command("handback").output())
+                .contains("webhook is still registered")
+                .doesNotContain("is ready");
         assertThatThrownBy(() -> admit.apply(usual.get().gpus(1).asInit(false).container(Map.of())))
                 .hasMessageContaining("failed calling webhook");
         assertThat(Stream.of(
@@ -315,7 +323,8 @@ class SwitchingIT {
         resumed.complete(null);
 
         assertThat(handback.awaitExit()).as(handback.output()).isZero();
-        assertThat(handback.output()).endsWith("  default/decided\n  default/queued\n");
+        assertThat(handback.output())
+                .endsWith("  default/decided\n  default/queued\nThe cluster is ready for HAMi's scheduler.\n");
         assertThat(kubelets.gotItsOwnCards(read(inFlight))).isTrue();
         assertThat(read(decided).getMetadata().getAnnotations()).isEmpty();
         assertThat(List.of(read(busy), read(begun))).noneMatch(NodeLock::isSet);

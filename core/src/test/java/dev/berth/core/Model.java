@@ -89,18 +89,7 @@ public final class Model {
     public static Demand demand(long cpuMilli, Ask... asks) {
         Map<String, Long> resources = new HashMap<>(Map.of("pods", 1L, "cpu", cpuMilli));
         Stream.of(asks).forEach(ask -> resources.merge(GPU, (long) ask.getCount(), Long::sum));
-        return new Demand(
-                resources,
-                List.of(asks),
-                null,
-                List.of(),
-                List.of(),
-                List.of(),
-                List.of(),
-                List.of(),
-                null,
-                null,
-                List.of());
+        return Demands.plain(resources, List.of(asks), List.of());
     }
 
     public static PodFacts pod(String uid, Demand demand) {

@@ -14,17 +14,22 @@ import dev.berth.core.place.Fit;
 import dev.berth.core.place.Outcome;
 import dev.berth.core.place.Placer;
 import dev.berth.core.place.Shape;
+import dev.berth.core.state.Fixtures;
 import dev.berth.schemas.Ask;
 import dev.berth.schemas.Comparison;
 import dev.berth.schemas.Demand;
+import dev.berth.schemas.Fixture;
 import dev.berth.schemas.Inventory;
 import dev.berth.schemas.NodeFacts;
 import dev.berth.schemas.NodeTaint;
+import dev.berth.schemas.ObserveFixture;
 import dev.berth.schemas.ObserveNode;
 import dev.berth.schemas.ObservePod;
 import dev.berth.schemas.Pick;
 import dev.berth.schemas.PodFacts;
 import dev.berth.schemas.PodTerm;
+import dev.berth.schemas.QuotaFacts;
+import dev.berth.schemas.QuotaLimit;
 import dev.berth.schemas.Rule;
 import dev.berth.schemas.Selection;
 import dev.berth.schemas.TaintToleration;
@@ -32,6 +37,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -134,6 +140,18 @@ class PlacerTest {
         IntStream.range(0, 4).forEach(i -> ledger.ingest(running(pod("x" + i, share(0, 1, 2, 0)), "n", "a", 2, 0)));
 
         assertThat(where(pod("p", share(0, 1, 2, 0)))).contains("short of GPU slots");
+    }
+
+    @Test
+    void aSpentQuotaIsTheReasonEvenWhenTheCardsAreFullToo() {
+        ledger.ingest(listedNode("n", 1000), running(pod("x", whole(0, 1)), "n", "a", 1000, 0));
+        QuotaLimit limit = new QuotaLimit(Model.GPU, Capacities.MEMORY_MIB, 1500L, "gpumem");
+        ledger.ingest(new ObserveFixture(
+                new Fixture(Fixtures.quotaKey("team", "q"), new QuotaFacts("team", "q", List.of(limit)))));
+
+        assertThat(Stream.of(whole(0, 1), share(0, 1, 501, 0), share(0, 1, 500, 0))
+                        .map(ask -> ((Explanation) outcome(pod("p", ask))).reason()))
+                .containsExactly("QuotaExceeded", "QuotaExceeded", "Unschedulable");
     }
 
     @Test

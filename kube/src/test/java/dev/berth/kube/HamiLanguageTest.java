@@ -3,6 +3,7 @@ package dev.berth.kube;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.berth.core.Demands;
 import dev.berth.core.Selections;
 import dev.berth.core.place.Checks;
 import dev.berth.core.place.Explanation;
@@ -17,7 +18,9 @@ import dev.berth.kube.hami.HamiSettings;
 import dev.berth.kube.read.NodeReader;
 import dev.berth.kube.read.PodReader;
 import dev.berth.schemas.Certainty;
+import dev.berth.schemas.Demand;
 import dev.berth.schemas.DeviceRow;
+import dev.berth.schemas.Grant;
 import dev.berth.schemas.Holding;
 import dev.berth.schemas.Inventory;
 import dev.berth.schemas.NodeRow;
@@ -36,6 +39,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -227,6 +231,56 @@ class HamiLanguageTest {
                 .contains("2g.12gb", "\"start\":0,\"size\":2");
         assertThat(cards("", "nvidia.com/gpu: 2, nvidia.com/gpumem: 100")).contains("without a free MIG slice");
         assertThat(place("", SMALL).get(HamiDecision.MIG)).contains("\"start\":2");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1g.6gb@0+1, 2", "0-1, 1", "'', 1"})
+    void aMigCardThatIsOverbookedOrHeldInAnotherEncodingGrantsNothing(String slice, int holders) {
+        hamiNode("n", PROFILES);
+        Map<String, Long> amounts = new HashMap<>(Map.of("slots", 1L));
+        if (!slice.isEmpty()) {
+            amounts.putAll(Map.of("slices", 1L, slice.contains("@") ? "mig-0" : "mig-" + slice, 1L));
+        }
+        Demand nothing = Demands.plain(Map.of(), List.of(), List.of());
+        Holding holding = new Holding(
+                "n",
+                List.of(new Grant(0, "nvidia.com/gpu", "m", slice, amounts, false)),
+                Map.of(),
+                Certainty.NAMED,
+                Instant.EPOCH,
+                true);
+        IntStream.range(0, holders)
+                .forEach(i -> state.put(new PodRow(
+                        new PodFacts("h" + i, "team", "h" + i, "", Instant.EPOCH, 0, Map.of(), false, nothing),
+                        0L,
+                        holding)));
+
+        assertThat(cards("", SMALL)).contains("without a free MIG slice");
+    }
+
+    @Test
+    void anEarlierContainerLeavesANumaNodeToTheOneThatNeedsIt() {
+        hamiNode("n", "a,10,1000,100,T4,0,true:b,10,1000,100,T4,0,true:c,10,1000,100,T4,1,true:");
+        Pod pod = new KubernetesSerialization().unmarshal("""
+                metadata: {name: p, namespace: team, uid: u, creationTimestamp: "2027-01-01T00:00:00Z", annotations: {nvidia.com/numa-bind: "true"}}
+                spec: {containers: [{name: one, resources: {limits: {nvidia.com/gpu: 1}}}, {name: two, resources: {limits: {nvidia.com/gpu: 2}}}]}
+                """, Pod.class);
+        PodFacts facts =
+                ((ObservePod) new PodReader(remit, new Catalog() {}).read(pod).command()).getPod();
+
+        assertThat(((Fit) new Placer(state).place(Shape.of(state, facts))).grants())
+                .extracting(Grant::getDevice)
+                .containsExactly("c", "a", "b");
+    }
+
+    @Test
+    void wholeAscendCardsOfHuaweisOwnPluginAreCounted() {
+        node("n", Map.of(), Map.of(), Map.of("huawei.com/Ascend910B3", "8"));
+
+        assertThat(place("", "huawei.com/Ascend910B3: 2")).containsKey("counted");
+        assertThat(place("", "huawei.com/Ascend910B3: 1, huawei.com/Ascend910B3-memory: 100")
+                        .get("waits"))
+                .contains("whole GPUs only");
     }
 
     @Test

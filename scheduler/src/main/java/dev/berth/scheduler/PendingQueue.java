@@ -7,13 +7,11 @@ import dev.berth.core.place.Outcome;
 import dev.berth.core.place.Placer;
 import dev.berth.core.place.Shape;
 import dev.berth.core.state.ClusterState;
-import dev.berth.core.state.NodeState;
 import dev.berth.schemas.PodFacts;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Set;
@@ -121,17 +119,23 @@ final class PendingQueue {
         return null;
     }
 
-    /** After events: wakes the groups that one of these nodes now has room for, or that any change may help. */
-    void reconsider(List<NodeState> changed) {
-        for (Iterator<Group> each = resting.iterator(); each.hasNext(); ) {
+    /** Wakes the groups that the news may help. */
+    void reconsider(View.News news) {
+        for (Iterator<Group> each = resting.iterator(); !news.isEmpty() && each.hasNext(); ) {
             Group group = each.next();
             NodeFit fit = new NodeFit(group.shape.demand());
-            if (group.dependsOnCluster
-                    || (!changed.isEmpty() && changed.stream().anyMatch(node -> fit.search(node) instanceof Fit))) {
+            if ((group.dependsOnCluster && concerns(news, group.shape))
+                    || news.nodes().stream().anyMatch(node -> fit.search(node) instanceof Fit)) {
                 each.remove();
                 ready.add(group);
             }
         }
+    }
+
+    private boolean concerns(View.News news, Shape shape) {
+        return news.reshaped()
+                || news.came().stream().anyMatch(pod -> shape.heeds(pod, false, state.fixtures()))
+                || news.left().stream().anyMatch(pod -> shape.heeds(pod, true, state.fixtures()));
     }
 
     /** Brings the reasons of the groups that have rested longest up to date. */

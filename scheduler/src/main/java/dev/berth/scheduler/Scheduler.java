@@ -53,7 +53,7 @@ public final class Scheduler implements AutoCloseable {
     private final Counter rejections;
     private final Timings timings;
     private boolean reconciled;
-    private boolean eventsCame;
+
     private long choresAt = System.nanoTime();
 
     public Scheduler(Session session, ApiServer api, Mirror mirror, Remit remit, MeterRegistry metrics) {
@@ -102,7 +102,7 @@ public final class Scheduler implements AutoCloseable {
     }
 
     private void onBatch(EventBatch batch) {
-        eventsCame = true;
+
         timings.read(batch);
         batch.getEvents().forEach(this::onEvent);
     }
@@ -135,7 +135,7 @@ public final class Scheduler implements AutoCloseable {
             timings.waiting(uid);
             binder.forget(uid);
             if (!refusals.isResting(uid)) {
-                queue.add(row.getPod());
+                queue.add(refusals.steeredAway(row.getPod()));
             }
         } else if (!view.isProposed(uid)) {
             binder.carryOut(row.getPod(), row.getAttempt(), holding);
@@ -148,13 +148,10 @@ public final class Scheduler implements AutoCloseable {
         if (!state.header().getSynced()) {
             return;
         }
-        List<NodeState> changed = view.takeChangedNodes();
-        if (eventsCame) {
-            eventsCame = false;
-            queue.reconsider(changed);
-        }
+        View.News news = view.takeNews();
+        queue.reconsider(news);
         // A reservation can wait long for its hand-off, or outlive a restart, and its node may change meanwhile.
-        for (NodeState node : reconciled ? changed : state.nodeList()) {
+        for (NodeState node : reconciled ? news.nodes() : state.nodeList()) {
             view.lapsedReservations(node)
                     .forEach((uid, cause) ->
                             binder.abort(uid, "node " + node.name() + " is now among those " + cause.phrase()));
@@ -179,10 +176,10 @@ public final class Scheduler implements AutoCloseable {
         }
 
         @Override
-        public void refused(PodFacts pod, String message) {
+        public void refused(PodFacts pod, String node, String message) {
             inbox.add(() -> {
                 if (view.state().pod(pod.getUid()) != null) {
-                    refusals.add(pod.getUid());
+                    refusals.add(pod.getUid(), node);
                     reporter.waiting(pod, new Explanation(List.of(message), Map.of()));
                 }
             });

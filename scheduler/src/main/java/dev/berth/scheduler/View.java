@@ -19,6 +19,7 @@ import dev.berth.schemas.PodFacts;
 import dev.berth.schemas.PodObserved;
 import dev.berth.schemas.PodRow;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -35,6 +36,22 @@ final class View {
     private final Map<String, PodRow> beneath = new HashMap<>();
 
     private final Set<String> changedNodes = new HashSet<>();
+    private final List<PodFacts> came = new ArrayList<>();
+    private final List<PodFacts> left = new ArrayList<>();
+    private boolean reshaped;
+
+    /**
+     * What has happened since the last look.
+     *
+     * @param nodes where room may have appeared or vanished
+     * @param came with {@code left}, the pods that began or ceased to hold something; one that changed did both
+     * @param reshaped whether a node, a device or a fixture has changed
+     */
+    record News(List<NodeState> nodes, List<PodFacts> came, List<PodFacts> left, boolean reshaped) {
+        boolean isEmpty() {
+            return nodes.isEmpty() && came.isEmpty() && left.isEmpty() && !reshaped;
+        }
+    }
 
     View(ClusterState state) {
         this.state = state;
@@ -64,13 +81,13 @@ final class View {
         String uid = Transitions.podOf(event);
         if (uid == null) {
             RowKey row = Transitions.apply(state, event);
+            reshaped |= row.kind() != RowKey.Kind.CLUSTER;
             if (row.kind() == RowKey.Kind.NODE || row.kind() == RowKey.Kind.DEVICE) {
                 changedNodes.add(row.name());
             }
             return;
         }
-        // The view has counted these two already. Any other news of a pod may change what fits on its node.
-        boolean foreseen = event instanceof Placed || event instanceof Bound;
+
         PodRow before = state.pod(uid);
         PodRow committed = beneath.remove(uid);
         if (committed != null) {
@@ -80,18 +97,24 @@ final class View {
         if (committed != null && before != null && event instanceof PodObserved) {
             overlay(requireNonNull(state.pod(uid)), before.getAttempt(), requireNonNull(before.getHolding()));
         }
-        if (!foreseen) {
-            markNodeOf(before);
-            markNodeOf(state.pod(uid));
+        // A node has been charged for its reservation since the proposal, so neither of these two changes it.
+        if (event instanceof Placed) {
+            came.add(requireNonNull(state.pod(uid)).getPod());
+        } else if (!(event instanceof Bound)) {
+            note(before, left);
+            note(state.pod(uid), came);
         }
     }
 
-    /** The nodes where room may have appeared or vanished since the last call. */
-    List<NodeState> takeChangedNodes() {
+    News takeNews() {
         List<NodeState> nodes =
                 changedNodes.stream().map(state::node).filter(Objects::nonNull).toList();
+        News news = new News(nodes, List.copyOf(came), List.copyOf(left), reshaped);
         changedNodes.clear();
-        return nodes;
+        came.clear();
+        left.clear();
+        reshaped = false;
+        return news;
     }
 
     /** Why each committed reservation on the node would not be granted today, by pod UID. */
@@ -105,8 +128,7 @@ final class View {
                 Verdict verdict = new Checks(state, Shape.of(state, pod))
                         .verify(state.node(node.name()), Fit.picks(pod.getDemand(), holding.getGrants()));
                 state.put(row);
-                // Pods placed since may have moved a spread or used a quota up, which is no reason to undo this one.
-                if (verdict instanceof Cause cause && !cause.kind().isClusterWide()) {
+                if (verdict instanceof Cause cause && !cause.kind().bindsNewcomersOnly()) {
                     lapsed.put(pod.getUid(), cause);
                 }
             }
@@ -119,9 +141,10 @@ final class View {
         state.put(new PodRow(committed.getPod(), attempt, holding));
     }
 
-    private void markNodeOf(@Nullable PodRow pod) {
+    private void note(@Nullable PodRow pod, List<PodFacts> holders) {
         if (pod != null && pod.getHolding() != null) {
             changedNodes.add(pod.getHolding().getNode());
+            holders.add(pod.getPod());
         }
     }
 }

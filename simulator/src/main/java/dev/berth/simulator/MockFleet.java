@@ -9,6 +9,7 @@ import dev.berth.kube.hami.HamiCards;
 import dev.berth.kube.hami.HamiRequests;
 import dev.berth.kube.hami.NodeLock;
 import dev.berth.kube.plugin.CountedGpus;
+import dev.berth.kube.read.DeviceRequests;
 import io.fabric8.kubernetes.api.model.DeleteOptions;
 import io.fabric8.kubernetes.api.model.DeleteOptionsBuilder;
 import io.fabric8.kubernetes.api.model.Node;
@@ -32,6 +33,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.json.JsonMapper;
 
 /** Fake GPUs in a real cluster. Every node that it changes is marked, and it changes no node that shows signs of real ones. */
 public record MockFleet(KubernetesClient client) {
@@ -46,7 +48,8 @@ public record MockFleet(KubernetesClient client) {
     private static final List<String> ANNOTATIONS =
             List.of(HamiCards.REGISTER, CountedGpus.VOUCHED, NodeLock.ANNOTATION);
     private static final Pattern GPU_SIGN = Pattern.compile(
-            "nvidia\\.com/(gpu(?!\\.deploy).*|mig.*)|feature\\.node\\.kubernetes\\.io/pci-(030[02]_)?10de.*|hami\\.io/node-.*register.*|amd\\.com/gpu.*|huawei\\.com/Ascend.*");
+            "nvidia\\.com/(gpu(?!\\.deploy).*|mig.*)|feature\\.node\\.kubernetes\\.io/pci-(030[02]_)?10de.*|hami\\.io/node-.*register.*|amd\\.com/gpu.*|huawei\\.com/Ascend.*"
+                    + "|gpu|.*accelerator.*|" + DeviceRequests.OTHER_VENDORS);
 
     /** Creates the node, or brings one that an earlier run created up to date. */
     public void create(String name, int gpus, Plugin plugin) {
@@ -83,7 +86,8 @@ public record MockFleet(KubernetesClient client) {
                         && !"false".equals(node.getMetadata().getLabels().get(key)))
                 .filter(key -> mark == null
                         || !(LABELS.contains(key) || ANNOTATIONS.contains(key) || key.equals(HamiRequests.GPU)))
-                .findFirst();
+                .findFirst()
+                .or(() -> hasResourceSlices(name) ? Optional.of("a ResourceSlice") : Optional.empty());
         if (sign.isPresent()) {
             throw new ClusterException(
                     "the node " + name + " may have real GPUs, as it has " + sign.get() + "; it was left alone");
@@ -154,6 +158,14 @@ public record MockFleet(KubernetesClient client) {
                         now);
             }
         }
+    }
+
+    /** A server without DRA answers 404, which the client gives as null. */
+    private boolean hasResourceSlices(String node) {
+        String slices =
+                client.raw("/apis/resource.k8s.io/v1/resourceslices?limit=1&fieldSelector=spec.nodeName%3D" + node);
+        return slices != null
+                && !new JsonMapper().readTree(slices).path("items").isEmpty();
     }
 
     /** The mark goes on first, so that whatever an interrupted run leaves can be cleaned. */

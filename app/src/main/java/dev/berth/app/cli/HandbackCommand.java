@@ -3,12 +3,15 @@ package dev.berth.app.cli;
 import dev.berth.app.Failure;
 import dev.berth.kube.Remit;
 import dev.berth.kube.client.Clients;
+import dev.berth.kube.client.ClusterException;
 import dev.berth.kube.client.HttpApiServer;
 import dev.berth.kube.client.InformerMirror;
 import dev.berth.kube.client.LeaseLeadership;
 import dev.berth.kube.client.Preflight;
 import dev.berth.scheduler.bind.Handback;
+import dev.berth.scheduler.webhook.WebhookConfiguration;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.List;
@@ -55,14 +58,40 @@ final class HandbackCommand implements Callable<Integer> {
                             + ". Run this again once that is over");
                 }
                 List<String> pods = handback.podsToRecreate();
-                out.println(dryRun ? "Nothing was changed." : "The cluster is ready for HAMi's scheduler.");
                 out.println(
                         pods.isEmpty()
                                 ? "No pending pod names Berth."
                                 : "These pending pods name Berth. Recreate them once HAMi's webhook is back:");
                 pods.forEach(pod -> out.println("  " + pod));
+                checkWebhookIsGone(client, out);
+                out.println(dryRun ? "Nothing was changed." : "The cluster is ready for HAMi's scheduler.");
             }
         }
         return 0;
+    }
+
+    /** While it is registered, new GPU pods are refused or routed to a Berth that is not there. */
+    private void checkWebhookIsGone(KubernetesClient client, PrintWriter out) {
+        String remedy = "`kubectl delete mutatingwebhookconfiguration " + WebhookConfiguration.NAME + "`";
+        try {
+            if (client.admissionRegistration()
+                            .v1()
+                            .mutatingWebhookConfigurations()
+                            .withName(WebhookConfiguration.NAME)
+                            .get()
+                    == null) {
+                return;
+            }
+        } catch (KubernetesClientException e) {
+            throw new Failure(
+                    "cannot tell whether Berth's webhook is still registered: " + ClusterException.describe(e)
+                            + ". If it is, run " + remedy,
+                    e);
+        }
+        String message = "Berth's webhook is still registered; remove it with " + remedy;
+        if (!dryRun) {
+            throw new Failure(message);
+        }
+        out.println(message);
     }
 }

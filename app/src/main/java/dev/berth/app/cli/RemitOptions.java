@@ -41,7 +41,7 @@ final class RemitOptions {
     @Option(
             names = "--hami-config",
             paramLabel = "NS/NAME",
-            description = "HAMi's device ConfigMap (default: the one named hami-scheduler-device).")
+            description = "HAMi's device ConfigMap, or none (default: the one named hami-scheduler-device).")
     @Nullable
     String hamiConfig;
 
@@ -60,8 +60,10 @@ final class RemitOptions {
         Berth.require(command, isName(leaseNamespace), "--lease-namespace" + DNS_RULE);
         Berth.require(
                 command,
-                hamiConfig == null || hamiConfig.matches(DNS_NAME + "/" + DNS_NAME),
-                "--hami-config must be NAMESPACE/NAME");
+                hamiConfig == null
+                        || hamiConfig.equals(HamiConfigMap.NONE)
+                        || hamiConfig.matches(DNS_NAME + "/" + DNS_NAME),
+                "--hami-config must be NAMESPACE/NAME, or none");
         nodes();
     }
 

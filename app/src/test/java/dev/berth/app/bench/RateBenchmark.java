@@ -12,6 +12,7 @@ import dev.berth.simulator.Plugin;
 import io.fabric8.kubernetes.api.model.AffinityBuilder;
 import io.fabric8.kubernetes.api.model.LabelSelector;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodAffinity;
 import io.fabric8.kubernetes.api.model.PodAffinityTerm;
 import io.fabric8.kubernetes.api.model.PodAffinityTermBuilder;
 import io.fabric8.kubernetes.api.model.PodAntiAffinity;
@@ -58,6 +59,8 @@ record RateBenchmark(Path folder, int nodes, int pods) {
         try (ControlPlane plane = cluster();
                 BindWatch binds = new BindWatch(plane.config(ControlPlane.User.ADMIN));
                 Child scheduler = contender.launch(folder, plane)) {
+            plane.apply(
+                    "apiVersion: v1\nkind: ResourceQuota\nmetadata: {name: q, namespace: kube-public}\nspec: {hard: {limits.nvidia.com/gpumem: 1}}");
             plane.createAll(misfits(misfits));
             awaitConditions(plane, misfits);
             plane.createAll(pods("warm-up", WARM_UP_PODS));
@@ -115,11 +118,27 @@ record RateBenchmark(Path folder, int nodes, int pods) {
         return all;
     }
 
+    /** A third each: too large for any node, waiting for a pod that never comes, and over their namespace's quota. */
     private static List<Pod> misfits(int count) {
         return IntStream.range(0, count)
-                .mapToObj(i -> new MockPod("kube-public", "misfit-" + i)
-                        .container(Map.of("nvidia.com/gpu", 1, "cpu", 200 + i % MISFIT_SHAPES))
-                        .build())
+                .mapToObj(i -> {
+                    int shape = i % MISFIT_SHAPES;
+                    MockPod pod = new MockPod("kube-public", "misfit-" + i);
+                    PodAffinityTerm absent = new PodAffinityTermBuilder()
+                            .withLabelSelector(new LabelSelector(List.of(), Map.of("app", "absent-" + shape)))
+                            .withTopologyKey(ZONE)
+                            .build();
+                    return (switch (shape % 3) {
+                                case 0 -> pod.container(Map.of("cpu", 200 + shape));
+                                case 1 ->
+                                    pod.container(Map.of("cpu", 1))
+                                            .spec(spec -> spec.withAffinity(new AffinityBuilder()
+                                                    .withPodAffinity(new PodAffinity(List.of(), List.of(absent)))
+                                                    .build()));
+                                default -> pod.share(1000 + shape);
+                            })
+                            .build();
+                })
                 .toList();
     }
 
@@ -129,7 +148,7 @@ record RateBenchmark(Path folder, int nodes, int pods) {
                 .pollInterval(Duration.ofSeconds(5))
                 .until(() -> plane.admin()
                                 .raw("/api/v1/namespaces/kube-public/pods")
-                                .split("\"reason\":\"Unschedulable\"", -1)
+                                .split("\"type\":\"PodScheduled\"", -1)
                                 .length
                         > misfits);
     }

@@ -96,7 +96,8 @@ final class CardSearch {
     private boolean interchangeable(Ask ask, DeviceState one, DeviceState other) {
         Map<String, Long> capacity = one.device().getCapacity();
         return !one.isPartitioned()
-                && ask.getChoice().getSameAttribute().isEmpty()
+                && asks.stream()
+                        .allMatch(each -> each.getChoice().getSameAttribute().isEmpty())
                 && capacity.equals(other.device().getCapacity())
                 && capacity.keySet().stream()
                         .allMatch(name ->

@@ -38,6 +38,7 @@ public record Cause(Kind kind, String detail, long wanted, long available) imple
         DEVICE_UNHEALTHY("short of healthy cards"),
         NO_SLICE("without a free MIG slice of that size"),
         DEVICE_CAPACITY("short of GPU %s"),
+        NO_COMPUTE("short of GPU cores, which are all reserved"),
         NOT_EXCLUSIVE("without an idle card for exclusive use"),
         NOT_TOGETHER("short of cards with one %s"),
         SEARCH_EXHAUSTED("where the search for cards hit its limit"),
@@ -48,12 +49,17 @@ public record Cause(Kind kind, String detail, long wanted, long available) imple
         REPELLED("barred by the anti-affinity of a placed pod"),
         NO_VOLUME("without a volume for the claim %s"),
         CLAIM_TAKEN("that would do, but another pod has the claim %s"),
-        QUOTA("that would do, but for the quota %s");
+        QUOTA("closed to it by the quota %s");
 
         private final String phrase;
 
         Kind(String phrase) {
             this.phrase = phrase;
+        }
+
+        /** It judges a newcomer, and is no reason to undo a placement that pods placed since have made it true of. */
+        public boolean bindsNewcomersOnly() {
+            return isClusterWide() || this == NO_COMPUTE || this == NOT_EXCLUSIVE;
         }
 
         /** The node would do in itself, and what rules it out may change elsewhere in the cluster. */

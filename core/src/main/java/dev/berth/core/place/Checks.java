@@ -3,13 +3,9 @@ package dev.berth.core.place;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.berth.core.place.Cause.Kind;
-import dev.berth.core.state.Charge;
 import dev.berth.core.state.ClusterState;
 import dev.berth.core.state.NodeState;
-import dev.berth.schemas.Grant;
 import dev.berth.schemas.Pick;
-import dev.berth.schemas.QuotaFacts;
-import dev.berth.schemas.QuotaLimit;
 import dev.berth.schemas.Storage;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -20,21 +16,26 @@ public final class Checks {
     private final Shape shape;
     private final NodeFit nodeFit;
     private final Neighbours neighbours;
-    private final List<QuotaFacts> quotas;
+    private final QuotaFit quota;
 
     public Checks(ClusterState state, Shape shape) {
         this.state = state;
         this.shape = shape;
         this.nodeFit = new NodeFit(shape.demand());
         this.neighbours = new Neighbours(state, shape);
-        this.quotas = shape.demand().getAsks().isEmpty()
-                ? List.of()
-                : state.fixtures().quotasOf(shape.namespace());
+        this.quota = new QuotaFit(state, shape);
     }
 
     /** Chooses devices and volumes on the node. */
     public Verdict search(NodeState node) {
-        return complete(nodeFit.search(node));
+        Cause everywhere = refusalEverywhere();
+        return everywhere != null && node.facts() != null ? everywhere : complete(nodeFit.search(node));
+    }
+
+    /** A quota that no choice of node or card could meet. It outranks all else, since no further node would help. */
+    @Nullable
+    Cause refusalEverywhere() {
+        return quota.refusal(List.of());
     }
 
     /** Checks devices that were chosen earlier. */
@@ -46,7 +47,7 @@ public final class Checks {
     @Nullable
     Cause beyondNode(NodeState node) {
         Cause cause = neighbours.refusal(node);
-        if (cause != null || (quotas.isEmpty() && shape.demand().getStorage() == null)) {
+        if (cause != null || (!quota.applies() && shape.demand().getStorage() == null)) {
             return cause;
         }
         return search(node) instanceof Cause found ? found : null;
@@ -66,23 +67,6 @@ public final class Checks {
         }
         Storage storage = shape.demand().getStorage();
         Verdict verdict = storage == null ? fit : VolumeFit.withVolumes(state, storage, fit);
-        return verdict instanceof Fit ? requireNonNullElse(quotaRefusal(fit.grants()), verdict) : verdict;
-    }
-
-    /** Of several quotas every one must hold, and a limit of zero allows none. */
-    private @Nullable Cause quotaRefusal(List<Grant> grants) {
-        for (QuotaFacts quota : quotas) {
-            for (QuotaLimit limit : quota.getLimits()) {
-                long wanted = Charge.of(grants).stream()
-                        .filter(charge -> charge.resource().equals(limit.getResource()))
-                        .mapToLong(charge -> charge.amount(limit.getCapacity()))
-                        .sum();
-                long available = Math.max(0, limit.getAmount() - state.usage().of(shape.namespace(), limit));
-                if (wanted > available) {
-                    return new Cause(Kind.QUOTA, quota.getName() + " on " + limit.getLabel(), wanted, available);
-                }
-            }
-        }
-        return null;
+        return verdict instanceof Fit ? requireNonNullElse(quota.refusal(fit.grants()), verdict) : verdict;
     }
 }

@@ -3,7 +3,6 @@ package dev.berth.core.place;
 import static dev.berth.core.Capacities.CORES;
 import static dev.berth.core.Capacities.CORES_PER_CARD;
 import static dev.berth.core.Capacities.MEMORY_MIB;
-import static dev.berth.core.Capacities.SLICES;
 import static dev.berth.core.Capacities.SLOTS;
 import static java.util.Objects.requireNonNullElse;
 
@@ -46,9 +45,9 @@ final class DeviceFit {
                     new Grant(ask.getContainer(), ask.getResource(), device.id(), "", amounts, ask.getPassing()),
                     List.of()));
         }
-        // The largest slice is a little smaller than its card, and is what all of the card comes to.
+
         long wanted = isWhole(ask) && !ask.getAmounts().containsKey(MEMORY_MIB)
-                ? memoryOf(facts.getSlices().get(facts.getSlices().size() - 1))
+                ? device.wholeMemory()
                 : amounts.getOrDefault(MEMORY_MIB, 0L);
         // No slice passes: the plugin keeps an init container's instance for as long as the pod lives.
         return facts.getSlices().stream()
@@ -117,7 +116,7 @@ final class DeviceFit {
             return Cause.of(Kind.NOT_EXCLUSIVE);
         }
         if (cores == 0 && capacity > 0 && used(ask, device, CORES, earlier) >= capacity) {
-            return new Cause(Kind.DEVICE_CAPACITY, CORES, 1, 0);
+            return Cause.of(Kind.NO_COMPUTE);
         }
         return null;
     }
@@ -176,10 +175,10 @@ final class DeviceFit {
                         .orElse(null);
     }
 
-    /** A holder that names no slice could be anywhere on the device. */
     private static boolean isSliceFree(Ask ask, Option option, List<Grant> earlier) {
         DeviceState device = option.device();
-        return device.used(SLOTS) == device.used(SLICES)
+        return !device.overbooked()
+                && !device.hasUnlistedPart()
                 && option.excludes().stream().allMatch(name -> used(ask, device, name, earlier) == 0);
     }
 

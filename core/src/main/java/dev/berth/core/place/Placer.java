@@ -35,6 +35,12 @@ public final class Placer {
         if (!demand.getObstacles().isEmpty()) {
             return new Explanation(demand.getObstacles(), Map.of());
         }
+        Checks checks = new Checks(state, shape);
+        Cause everywhere = checks.refusalEverywhere();
+        if (everywhere != null) {
+            return new Explanation(
+                    List.of(), Map.of(Cause.of(everywhere.kind(), everywhere.detail()), state.nodeCount()));
+        }
         List<NodeState> nodes = state.nodeList();
         Demand ofNode = ofNodeAlone(demand);
         Ranking ranking = rankings.get(ofNode);
@@ -43,7 +49,6 @@ public final class Placer {
             rankings.put(ofNode, ranking);
             forgetOldDemands(Math.min(DEMANDS_MAX, 1 + VERDICTS_MAX / (1 + nodes.size())));
         }
-        Checks checks = new Checks(state, shape);
         NodeState best = ranking.best(nodes, checks);
         return best == null ? ranking.explain(nodes, checks) : (Fit) checks.search(best);
     }

@@ -1,10 +1,13 @@
 package dev.berth.core.place;
 
 import dev.berth.core.state.ClusterState;
+import dev.berth.core.state.Fixtures;
 import dev.berth.schemas.Demand;
 import dev.berth.schemas.PodFacts;
 import dev.berth.schemas.PodTerm;
 import dev.berth.schemas.Spread;
+import java.util.Collections;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -26,6 +29,28 @@ public record Shape(String namespace, Demand demand, Set<PodTerm> repelledBy, Se
                 demand,
                 matching(state.usage().repulsions().stream(), pod, state),
                 matching(own, pod, state));
+    }
+
+    /** Whether it matters to this shape, on any node but the pod's own, that the pod has come or gone. */
+    public boolean heeds(PodFacts pod, boolean left, Fixtures fixtures) {
+        if (left && (pod.getNamespace().equals(namespace) || demand.getStorage() != null)) {
+            return true; // Its share of a quota, its claims and the volumes that it had been promised are free.
+        }
+        return !Collections.disjoint(repelledBy, pod.getDemand().getAntiAffinity())
+                || anyMatches(demand.getAffinity(), pod, fixtures)
+                || anyMatches(demand.getAntiAffinity(), pod, fixtures)
+                || (!demand.getSpread().isEmpty()
+                        && anyMatches(
+                                demand.getSpread().stream().map(Spread::getTerm).toList(), pod, fixtures));
+    }
+
+    private static boolean anyMatches(List<PodTerm> terms, PodFacts pod, Fixtures fixtures) {
+        for (PodTerm term : terms) {
+            if (Neighbours.matches(term, pod, fixtures)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static Set<PodTerm> matching(Stream<PodTerm> terms, PodFacts pod, ClusterState state) {

@@ -34,6 +34,8 @@ public final class ClusterState {
     private @Nullable List<NodeState> nodeList;
     private int pendingPods;
     private int deviceCount;
+    private int nodeCount;
+    private final Map<String, Long> smallestCards = new HashMap<>();
     private long stamps;
 
     public static ClusterState of(Iterable<?> rows) {
@@ -86,6 +88,23 @@ public final class ClusterState {
 
     public int deviceCount() {
         return deviceCount;
+    }
+
+    /** The Nodes that exist. {@link #nodes} also has those that are only remembered or held. */
+    public int nodeCount() {
+        return nodeCount;
+    }
+
+    /** The memory of the resource's smallest device, in MiB; zero if there is none. Queries call it side by side. */
+    public synchronized long smallestCard(String resource) {
+        return smallestCards.computeIfAbsent(
+                resource,
+                unused -> nodes.values().stream()
+                        .flatMap(node -> node.devices().values().stream())
+                        .filter(device -> device.device().getResource().equals(resource))
+                        .mapToLong(DeviceState::wholeMemory)
+                        .min()
+                        .orElse(0));
     }
 
     public Fixtures fixtures() {
@@ -142,7 +161,7 @@ public final class ClusterState {
             return RowKey.pod(pod.getPod().getUid());
         }
         if (row instanceof DeviceRow device) {
-            change(device.getNode(), node -> node.putDevice(device));
+            changeDevices(device.getNode(), node -> node.putDevice(device));
             return RowKey.device(device.getNode(), device.getDevice().getId());
         }
         if (row instanceof Fixture fixture) {
@@ -160,7 +179,7 @@ public final class ClusterState {
     RowKey remove(RowKey key) {
         switch (key.kind()) {
             case POD -> charge(pods.remove(key.name()), -1);
-            case DEVICE -> change(key.name(), node -> node.devices().remove(key.id()));
+            case DEVICE -> changeDevices(key.name(), node -> node.devices().remove(key.id()));
             case NODE -> setNode(key.name(), null);
             case FIXTURE -> setFixture(key.name(), null);
             case CLUSTER -> throw new IllegalArgumentException("the cluster's own row is never removed");
@@ -168,10 +187,17 @@ public final class ClusterState {
         return key;
     }
 
+    private synchronized void changeDevices(String name, Consumer<NodeState> change) {
+        smallestCards.clear();
+        change(name, change);
+    }
+
     private void setNode(String name, @Nullable NodeRow row) {
         change(name, node -> {
             censuses.nodeWillChange(node.facts(), row == null ? null : row.getNode());
+            nodeCount -= node.facts() == null ? 0 : 1;
             node.setRow(row);
+            nodeCount += node.facts() == null ? 0 : 1;
         });
     }
 

@@ -4,6 +4,8 @@ import dev.berth.core.Attributes;
 import dev.berth.core.Capacities;
 import dev.berth.schemas.Device;
 import dev.berth.schemas.DeviceRow;
+import dev.berth.schemas.Slice;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -50,6 +52,15 @@ public final class DeviceState {
         return !device().getSlices().isEmpty();
     }
 
+    /** What all of the device comes to, in MiB. Its largest slice is a little smaller than the card. */
+    public long wholeMemory() {
+        List<Slice> slices = device().getSlices();
+        Map<String, Long> whole = slices.isEmpty()
+                ? device().getCapacity()
+                : slices.get(slices.size() - 1).getAmounts();
+        return whole.getOrDefault(Capacities.MEMORY_MIB, 0L);
+    }
+
     /** On a partitioned device only the counters limit. Its slices' memory and cores are nominal, and add up to more. */
     public boolean isLimitedBy(String name) {
         return !isPartitioned() || !NOMINAL.contains(name);
@@ -59,6 +70,14 @@ public final class DeviceState {
     public boolean overbooked() {
         return device().getCapacity().keySet().stream()
                 .anyMatch(name -> isLimitedBy(name) && used(name) > capacity(name));
+    }
+
+    /** Some holder has a part that the device does not list, as after a change of partitions, so it could be anywhere. */
+    public boolean hasUnlistedPart() {
+        return used(Capacities.SLOTS) != used(Capacities.SLICES)
+                || used.namesInUse()
+                        .anyMatch(name ->
+                                isLimitedBy(name) && !device().getCapacity().containsKey(name));
     }
 
     void charge(Map<String, Long> amounts, int sign) {

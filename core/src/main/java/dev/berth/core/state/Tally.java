@@ -2,6 +2,7 @@ package dev.berth.core.state;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Running totals by name. */
 final class Tally {
@@ -10,6 +11,10 @@ final class Tally {
     /** Adds the amounts for a sign of 1, and takes them off for -1. */
     void add(Map<String, Long> amounts, int sign) {
         amounts.forEach((name, amount) -> totals.computeIfAbsent(name, unused -> new long[1])[0] += sign * amount);
+    }
+
+    Stream<String> namesInUse() {
+        return totals.keySet().stream().filter(name -> get(name) > 0);
     }
 
     long get(String name) {

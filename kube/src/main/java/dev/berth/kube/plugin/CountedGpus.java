@@ -6,6 +6,8 @@ import dev.berth.core.Limits;
 import dev.berth.kube.Pods;
 import dev.berth.kube.Unreadable;
 import dev.berth.kube.hami.HamiRequests;
+import dev.berth.kube.hami.HamiSettings;
+import dev.berth.kube.hami.Vendor;
 import dev.berth.schemas.Ask;
 import dev.berth.schemas.Device;
 import dev.berth.schemas.DeviceChoice;
@@ -17,6 +19,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -56,12 +60,16 @@ public final class CountedGpus {
                 ANY);
     }
 
-    public static List<DeviceReport> read(Node node, Map<String, Long> allocatable) throws Unreadable {
+    /** Huawei's own plugin counts whole Ascend cards too, under the names that HAMi shares them by. */
+    public static List<DeviceReport> read(Node node, Map<String, Long> allocatable, HamiSettings hami)
+            throws Unreadable {
         List<DeviceReport> units = new ArrayList<>();
-        for (String resource : allocatable.keySet().stream()
-                .filter(CountedGpus::isCounted)
-                .sorted()
-                .toList()) {
+        Predicate<String> counted = resource -> isCounted(resource)
+                || Optional.ofNullable(hami.vendorOf(resource))
+                        .map(Vendor::templates)
+                        .isPresent();
+        for (String resource :
+                allocatable.keySet().stream().filter(counted).sorted().toList()) {
             long count = allocatable.getOrDefault(resource, 0L);
             if (units.size() + count > Limits.DEVICES_PER_NODE) {
                 throw new Unreadable("the node offers " + count + " of " + resource + ", and the limit is "
@@ -103,7 +111,7 @@ public final class CountedGpus {
                 Capacities.CORES,
                 cores / sharers);
         String prefix = node.getMetadata().getName() + "#"
-                + (resource.equals(HamiRequests.GPU) ? "" : resource.substring(PREFIX.length()) + "-");
+                + (resource.equals(HamiRequests.GPU) ? "" : resource.substring(resource.indexOf('/') + 1) + "-");
         for (int unit = 1; unit <= count; unit++) {
             units.add(new DeviceReport(
                     new Device(prefix + unit, resource, false, attributes, capacity, null, List.of(), Map.of()),

@@ -17,15 +17,18 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** A pod's requests for devices, in all dialects. */
 public final class DeviceRequests {
-    /** Resources whose plugins, in a HAMi cluster, hand out no device without a decision annotation. */
-    private static final Pattern HAMI_VENDORS = Pattern.compile(
-            "huawei\\.com/Ascend.*|cambricon\\.com/(vmlu|mlu\\.smlu\\..*)|hygon\\.com/dcu(num|mem|cores)"
-                    + "|iluvatar\\.ai/.*(-vgpu|\\.vMem|\\.vCore)|metax-tech\\.com/(sgpu|vmemory|vcore)"
-                    + "|mthreads\\.com/(vgpu|sgpu-.*)|enflame\\.com/(drs-gcu|gcu-memory|gcu-core)|kunlunxin\\.com/vxpu.*"
-                    + "|amd\\.com/gpu(mem|cores)|birentech\\.com/gpu|vastaitech\\.com/va");
+    /** Resources whose plugins hand out no device without HAMi's decision. Also RE2, for the webhook's match condition. */
+    public static final String OTHER_VENDORS = "cambricon[.]com/(vmlu|mlu[.]smlu[.].*)|hygon[.]com/dcu(num|mem|cores)"
+            + "|iluvatar[.]ai/.*(-vgpu|[.]vMem|[.]vCore)|metax-tech[.]com/(sgpu|vmemory|vcore)"
+            + "|mthreads[.]com/(vgpu|sgpu-.*)|enflame[.]com/(drs-gcu|gcu-memory|gcu-core)|kunlunxin[.]com/vxpu.*"
+            + "|amd[.]com/gpu(mem|cores)|birentech[.]com/gpu|vastaitech[.]com/va";
+
+    /** An Ascend chip that the settings do not describe may be HAMi's too. */
+    private static final Pattern MAYBE_HAMI = Pattern.compile(OTHER_VENDORS + "|huawei[.]com/Ascend.*");
 
     private DeviceRequests() {}
 
@@ -54,17 +57,11 @@ public final class DeviceRequests {
         for (Container container : Pods.containers(pod)) {
             Set<Vendor> vendors = Collections.newSetFromMap(new IdentityHashMap<>());
             for (String resource : resourcesOf(container)) {
-                Vendor vendor = settings.vendors().stream()
-                        .filter(each -> each.resources().count().equals(resource)
-                                || each.resources().shares().contains(resource))
-                        .findFirst()
-                        .orElse(null);
+                Vendor vendor = ownerOf(resource, settings);
                 String problem =
                         vendor != null && vendors.add(vendor) ? HamiRequests.problem(pod, container, vendor) : null;
                 if (problem != null) {
                     problems.add("container " + container.getName() + " " + problem);
-                } else if (vendor == null && HAMI_VENDORS.matcher(resource).matches()) {
-                    problems.add("Berth does not serve the HAMi resource " + resource);
                 }
                 cards += settings.vendorOf(resource) != null || CountedGpus.isCounted(resource)
                         ? HamiRequests.amount(container, resource)
@@ -75,6 +72,25 @@ public final class DeviceRequests {
             problems.add("it asks for " + cards + " GPUs, and the limit is " + Limits.DEVICES_PER_POD);
         }
         return problems;
+    }
+
+    /** The pod's HAMi resources that Berth has no decision for. */
+    public static List<String> unserved(Pod pod, HamiSettings settings) {
+        return Pods.containers(pod).stream()
+                .flatMap(container -> resourcesOf(container).stream()
+                        .filter(resource -> HamiRequests.amount(container, resource) > 0))
+                .filter(resource -> ownerOf(resource, settings) == null
+                        && MAYBE_HAMI.matcher(resource).matches())
+                .distinct()
+                .toList();
+    }
+
+    private static @Nullable Vendor ownerOf(String resource, HamiSettings settings) {
+        return settings.vendors().stream()
+                .filter(each -> each.resources().count().equals(resource)
+                        || each.resources().shares().contains(resource))
+                .findFirst()
+                .orElse(null);
     }
 
     /** An extended resource must have a limit, so the limits name them all. */

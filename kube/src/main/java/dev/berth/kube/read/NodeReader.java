@@ -39,8 +39,9 @@ public final class NodeReader {
         NodeFacts facts = facts(node);
         Inventory inventory = inventory(node);
         try {
-            List<DeviceReport> devices =
-                    inventory == Inventory.LISTED ? listed(node) : CountedGpus.read(node, facts.getAllocatable());
+            List<DeviceReport> devices = inventory == Inventory.LISTED
+                    ? listed(node)
+                    : CountedGpus.read(node, facts.getAllocatable(), remit.hami());
             return new Observation(new ObserveNode(facts, inventory, devices, null), null);
         } catch (Unreadable e) {
             return new Observation(

@@ -2,6 +2,7 @@ package dev.berth.kube.read;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.berth.core.Demands;
 import dev.berth.core.Limits;
 import dev.berth.kube.Catalog;
 import dev.berth.kube.Pods;
@@ -60,7 +61,7 @@ public final class PodReader {
 
     public Observation read(Pod pod) {
         List<String> obstacles = new ArrayList<>(DeviceRequests.problems(pod, remit.hami()));
-        obstacles.addAll(UnbuiltConstraints.of(pod));
+        obstacles.addAll(UnbuiltConstraints.of(pod, remit.hami()));
         Demand demand = new Demand(
                 PodResources.of(pod, shareResources),
                 DeviceRequests.asks(pod, remit.hami()),
@@ -95,18 +96,7 @@ public final class PodReader {
                 .keySet()
                 .removeIf(name -> name.contains("/")
                         && asks.stream().noneMatch(ask -> ask.getResource().equals(name)));
-        Demand demand = new Demand(
-                resources,
-                asks,
-                null,
-                List.of(),
-                List.of(),
-                List.of(),
-                List.of(),
-                List.of(),
-                null,
-                null,
-                List.of(problem));
+        Demand demand = Demands.plain(resources, asks, List.of(problem));
         return new Observation(observe(pod, facts(pod, Map.of(), demand)).command(), problem);
     }
 

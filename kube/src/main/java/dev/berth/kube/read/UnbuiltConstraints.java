@@ -1,10 +1,12 @@
 package dev.berth.kube.read;
 
 import dev.berth.kube.Pods;
+import dev.berth.kube.hami.HamiSettings;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The hard constraints that Berth cannot honour. A pod with one waits, and its condition names the constraint. */
 public final class UnbuiltConstraints {
@@ -20,7 +22,7 @@ public final class UnbuiltConstraints {
 
     private UnbuiltConstraints() {}
 
-    public static List<String> of(Pod pod) {
+    public static List<String> of(Pod pod, HamiSettings settings) {
         PodSpec spec = pod.getSpec();
         List<String> names = new ArrayList<>();
         if (!spec.getResourceClaims().isEmpty()) {
@@ -35,6 +37,10 @@ public final class UnbuiltConstraints {
                 names.add("gang or topology scheduling (" + mark + ")");
             }
         }
-        return names.stream().map(name -> name + " is not supported yet").toList();
+        return Stream.concat(
+                        names.stream().map(name -> name + " is not supported yet"),
+                        DeviceRequests.unserved(pod, settings).stream()
+                                .map(resource -> "Berth does not serve the HAMi resource " + resource))
+                .toList();
     }
 }

@@ -28,7 +28,7 @@ public final class Binder implements AutoCloseable {
         void bound(Pod pod, String node);
 
         /** The reservation is about to be withdrawn, and placing the pod again at once would end the same way. */
-        void refused(PodFacts pod, String message);
+        void refused(PodFacts pod, String node, String message);
 
         /** A command for the ledger. */
         void tell(SpecificRecord command);

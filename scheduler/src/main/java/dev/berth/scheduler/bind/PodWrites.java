@@ -99,6 +99,7 @@ final class PodWrites {
                 }
             } catch (VolumeBinding.Lost e) {
                 reservation.abort(requireNonNull(e.getMessage()));
+                listener.refused(reservation.pod(), node, "on " + node + ", " + e.getMessage());
             }
         }
         String abortReason = reservation.abortReason();
@@ -125,7 +126,10 @@ final class PodWrites {
         if (failure.isRefusal() && reservation.abortReason() == null) {
             // The server's words can quote the pod, so they go to its owner and not into the log of events.
             reservation.abort("the API server refused the binding");
-            listener.refused(reservation.pod(), "the API server refused to bind it: " + failure.getMessage());
+            listener.refused(
+                    reservation.pod(),
+                    reservation.holding().getNode(),
+                    "the API server refused to bind it: " + failure.getMessage());
         }
         if (reservation.failed() == FAILURES_BEFORE_WARNING) {
             LOG.warn("Pod {} keeps its reservation, as writes to it fail: {}", reservation.key(), failure.getMessage());

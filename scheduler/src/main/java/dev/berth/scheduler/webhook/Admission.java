@@ -43,7 +43,12 @@ record Admission(Remit remit) {
                 .vendors()
                 .forEach(vendor -> Pods.containers(pod).forEach(container -> applyDefaults(spec, container, vendor)));
         List<String> refusals = new ArrayList<>(DeviceRequests.problems(pod, remit.hami()));
-        if (refusals.isEmpty() && DeviceRequests.asks(pod, remit.hami()).isEmpty()) {
+        // The default scheduler would bind a pod of HAMi's other vendors without its device. With Berth it waits.
+        boolean otherVendor = DeviceRequests.unserved(pod, remit.hami()).stream()
+                .anyMatch(resource -> resource.matches(DeviceRequests.OTHER_VENDORS));
+        if (refusals.isEmpty()
+                && !otherVendor
+                && DeviceRequests.asks(pod, remit.hami()).isEmpty()) {
             return new Ruling(List.of(), List.of());
         }
         if (Pods.nodeOf(pod) != null) {
@@ -55,11 +60,14 @@ record Admission(Remit remit) {
         if (!remit.serves(pod)) {
             spec.setSchedulerName(remit.name());
         }
-        return new Ruling(
-                refusals,
-                UnbuiltConstraints.of(pod).stream()
-                        .map(why -> "the pod will stay pending: " + why)
-                        .toList());
+        List<String> warnings = new ArrayList<>();
+        UnbuiltConstraints.of(pod, remit.hami()).forEach(why -> warnings.add("the pod will stay pending: " + why));
+        Pods.containers(pod).stream()
+                .filter(each -> each.getSecurityContext() != null
+                        && Boolean.TRUE.equals(each.getSecurityContext().getPrivileged()))
+                .forEach(each -> warnings.add(
+                        "container " + each.getName() + " is privileged, so it sees every card of its node"));
+        return new Ruling(refusals, warnings);
     }
 
     private static void applyDefaults(PodSpec spec, Container container, Vendor vendor) {

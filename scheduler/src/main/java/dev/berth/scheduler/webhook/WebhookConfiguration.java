@@ -2,6 +2,7 @@ package dev.berth.scheduler.webhook;
 
 import dev.berth.kube.Remit;
 import dev.berth.kube.plugin.CountedGpus;
+import dev.berth.kube.read.DeviceRequests;
 import io.fabric8.kubernetes.api.model.LabelSelector;
 import io.fabric8.kubernetes.api.model.LabelSelectorRequirement;
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.MatchCondition;
@@ -22,6 +23,8 @@ import tools.jackson.databind.json.JsonMapper;
  * would route. Match conditions keep it out of the way of all others.
  */
 public final class WebhookConfiguration {
+    public static final String NAME = "berth";
+
     private static final int TIMEOUT_SECONDS = 5;
 
     private WebhookConfiguration() {}
@@ -34,8 +37,8 @@ public final class WebhookConfiguration {
         String wantsCards =
                 "(object.spec.containers + (has(object.spec.initContainers) ? object.spec.initContainers : [])).exists(c,"
                         + " has(c.resources) && has(c.resources.limits) && c.resources.limits.exists(r,"
-                        + " (r in " + literal(resources) + " || r.matches('^" + CountedGpus.RESOURCES
-                        + "$')) && string(c.resources.limits[r]) != '0'))";
+                        + " (r in " + literal(resources) + " || r.matches('^(" + CountedGpus.RESOURCES + "|"
+                        + DeviceRequests.OTHER_VENDORS + ")$')) && string(c.resources.limits[r]) != '0'))";
         List<MutatingWebhook> webhooks =
                 new ArrayList<>(List.of(webhook("route.berth.dev", "Fail", wantsCards, remit, endpoint)));
         if (remit.hami().vendors().stream()
@@ -45,7 +48,7 @@ public final class WebhookConfiguration {
         }
         return new MutatingWebhookConfigurationBuilder()
                 .withNewMetadata()
-                .withName("berth")
+                .withName(NAME)
                 .endMetadata()
                 .withWebhooks(webhooks)
                 .build();
