@@ -369,6 +369,11 @@ class SwitchingIT {
         assertThat(plane.admin().leases().inNamespace("kube-node-lease").list().getItems())
                 .hasSize(2);
 
+        create(new MockNode("berth-mock-3", Plugin.STOCK).build());
+        assertThat(command("mock", "--nodes", 3, "--gpus", 1).output())
+                .isEqualTo("berth: the node berth-mock-3 exists, and is not a mock\n");
+        plane.admin().nodes().withName("berth-mock-3").delete();
+
         assertThat(mock.terminate()).isZero();
         assertThat(mock.output()).hasLineCount(1);
         assertThat(command("mock", "--clean").output()).contains("Deleted berth-mock-2", "Restored plain");

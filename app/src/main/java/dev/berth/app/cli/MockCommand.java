@@ -20,6 +20,8 @@ import java.net.HttpURLConnection;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -101,18 +103,32 @@ final class MockCommand implements Callable<Integer> {
             if (on != null) {
                 fleet.dress(on, gpus, plugin);
             }
-            IntStream.rangeClosed(1, count).parallel().forEach(i -> fleet.create("berth-mock-" + i, gpus, plugin));
             Lifetime lifetime = berth.untilSignal();
             KubeletStandIn kubelets = new KubeletStandIn(
                     new HttpApiServer(client, "kubelet"), mirror, Faults.NONE, ROUND, delivery -> {});
             try (kubelets) {
-                int all = count + (on == null ? 0 : 1);
-                out.println("Playing " + all + (all == 1 ? " node" : " nodes") + " of " + gpus
-                        + " GPUs. Ctrl-C stops; `berth mock --clean` removes them.");
+                // The first nodes get pods, and need heartbeats, long before the last of thousands exists.
+                CompletableFuture<Void> created = CompletableFuture.runAsync(() -> create(fleet, count, plugin, out));
                 for (int round = 0; !lifetime.endsWithin(ROUND); round++) {
+                    rethrow(created);
                     tend(fleet, mirror, round);
                 }
             }
+        }
+    }
+
+    private void create(MockFleet fleet, int count, Plugin plugin, PrintWriter out) {
+        IntStream.rangeClosed(1, count).parallel().forEach(i -> fleet.create("berth-mock-" + i, gpus, plugin));
+        int all = count + (on == null ? 0 : 1);
+        out.println("Playing " + all + (all == 1 ? " node" : " nodes") + " of " + gpus
+                + " GPUs. Ctrl-C stops; `berth mock --clean` removes them.");
+    }
+
+    private static void rethrow(CompletableFuture<Void> work) {
+        try {
+            work.getNow(null);
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
         }
     }
 
