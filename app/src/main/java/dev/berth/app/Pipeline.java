@@ -24,6 +24,7 @@ import org.slf4j.LoggerFactory;
 /** Every role in one process. What can be refused at once, the folder and the port, is taken first. */
 public final class Pipeline implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Pipeline.class);
+    private static final Duration SLOW_START = Duration.ofSeconds(30);
     private static final Duration READY_POLL = Duration.ofMillis(20);
 
     /** A port of zero is any free one. A process that keeps no ledger has no data folder. */
@@ -91,7 +92,12 @@ public final class Pipeline implements AutoCloseable {
 
     /** Returns false if the process is to end first. */
     public boolean awaitReady() {
+        long warnAt = System.nanoTime() + SLOW_START.toNanos();
         while (readiness.get().isPresent()) {
+            if (System.nanoTime() - warnAt > 0) {
+                warnAt += SLOW_START.toNanos();
+                readiness.get().ifPresent(reason -> LOG.warn("Not ready yet: {}", reason));
+            }
             if (lifetime.endsWithin(READY_POLL)) {
                 return false;
             }

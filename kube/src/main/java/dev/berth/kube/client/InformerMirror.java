@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -21,6 +22,9 @@ import org.slf4j.LoggerFactory;
 public final class InformerMirror implements Mirror, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(InformerMirror.class);
     private static final Duration CHECK = Duration.ofMillis(100);
+    /** For a list and its watch to start. It doubles each time it runs out, so that a large cluster gets what it needs. */
+    private static final Duration FIRST_PATIENCE = Duration.ofSeconds(30);
+
     private static final Duration RETRY = Duration.ofSeconds(1);
 
     /** Servers end watches routinely. One that is back this soon resumes where it was, and has missed nothing. */
@@ -101,11 +105,12 @@ public final class InformerMirror implements Mirror, AutoCloseable {
 
     private void keepWatching() {
         long spells = 0;
+        Duration patience = FIRST_PATIENCE;
         String reported = null;
         try {
             while (true) {
                 try (Watches next = new Watches(client, listeners)) {
-                    next.start();
+                    next.start(patience);
                     current = next;
                     spell = ++spells;
                     if (spells > 1 || reported != null) {
@@ -119,6 +124,7 @@ public final class InformerMirror implements Mirror, AutoCloseable {
                             client.getMasterUrl(),
                             cause);
                 } catch (ExecutionException e) {
+                    patience = e.getCause() instanceof TimeoutException ? patience.multipliedBy(2) : patience;
                     String cause = ClusterException.describe(e);
                     if (!cause.equals(reported)) {
                         LOG.warn("Cannot list the cluster at {}: {}. Trying on", client.getMasterUrl(), cause);

@@ -13,11 +13,13 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.fabric8.kubernetes.client.informers.cache.Indexer;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -52,10 +54,13 @@ final class Watches implements AutoCloseable {
     }
 
     /** Returns when every list is in and every watch runs. */
-    void start() throws ExecutionException, InterruptedException {
+    void start(Duration patience) throws ExecutionException, InterruptedException {
         for (CompletionStage<Void> started :
                 informers.values().stream().map(SharedIndexInformer::start).toList()) {
-            started.toCompletableFuture().get();
+            started.toCompletableFuture()
+                    .copy()
+                    .orTimeout(patience.toSeconds(), TimeUnit.SECONDS)
+                    .get();
         }
     }
 

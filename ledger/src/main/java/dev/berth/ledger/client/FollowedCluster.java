@@ -13,6 +13,7 @@ public final class FollowedCluster {
     private final String name;
     private final ClusterState state;
     private long sequence;
+    private boolean pastCheckpoint;
     private ByteBuffer hash;
     private @Nullable Instant lastSeen;
 
@@ -50,7 +51,7 @@ public final class FollowedCluster {
 
     /** Returns false for a batch that the checkpoint already covers. */
     boolean apply(EventBatch batch, ByteBuffer batchHash) {
-        if (batch.getFirstSequence() <= sequence) {
+        if (batch.getFirstSequence() <= sequence && !pastCheckpoint) {
             return false;
         }
         if (batch.getFirstSequence() != sequence + 1 || !batch.getPreviousHash().equals(hash)) {
@@ -60,6 +61,7 @@ public final class FollowedCluster {
         batch.getEvents().forEach(event -> Transitions.apply(state, event));
         sequence += batch.getEvents().size();
         hash = batchHash;
+        pastCheckpoint = true;
         return true;
     }
 }

@@ -6,6 +6,8 @@ import dev.berth.ledger.Topics;
 import dev.berth.ledger.wire.ChunkKey;
 import dev.berth.ledger.wire.Codecs;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -30,7 +32,10 @@ import org.apache.kafka.streams.state.Stores;
 
 /** The running topology: commands in; events, checkpoints, heartbeats and state out, all in one transaction. */
 public final class Ledger implements AutoCloseable {
+    private static final String APPLICATION = "berth.ledger";
+
     private final KafkaStreams streams;
+    private final Path cleanStop;
 
     /**
      * Starts the topology.
@@ -41,6 +46,8 @@ public final class Ledger implements AutoCloseable {
      */
     public Ledger(Kafka kafka, Codecs codecs, Path stateDir, String instanceId, Consumer<Throwable> onFailure) {
         loadRocksDb(stateDir);
+        cleanStop = stateDir.resolve("stopped-cleanly");
+        dropStoresAfterCrash(stateDir.resolve(APPLICATION), cleanStop);
         streams = new KafkaStreams(topology(codecs), settings(kafka, stateDir, instanceId));
         streams.setUncaughtExceptionHandler(failure -> {
             onFailure.accept(failure);
@@ -55,7 +62,31 @@ public final class Ledger implements AutoCloseable {
 
     @Override
     public void close() {
-        streams.close(CloseOptions.timeout(Duration.ofSeconds(10)));
+        try {
+            if (streams.close(CloseOptions.timeout(Duration.ofSeconds(10)))) {
+                Files.writeString(cleanStop, "");
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /**
+     * RocksDB runs without its write-ahead log, so after a crash only the changelog is certain. The file with the process
+     * id stays: it lets this process abort the last one's transaction at once.
+     */
+    private static void dropStoresAfterCrash(Path stores, Path cleanStop) {
+        try {
+            if (!Files.deleteIfExists(cleanStop) && Files.isDirectory(stores)) {
+                try (DirectoryStream<Path> tasks = Files.newDirectoryStream(stores, Files::isDirectory)) {
+                    for (Path task : tasks) {
+                        org.apache.kafka.common.utils.Utils.delete(task.toFile());
+                    }
+                }
+            }
+        } catch (IOException e) {
+            throw new LedgerException("cannot clear " + stores + " after a crash: " + e.getMessage(), e);
+        }
     }
 
     /** Left to itself, RocksDB unpacks a new copy of its library at each start, and every crash leaks one. */
@@ -98,7 +129,7 @@ public final class Ledger implements AutoCloseable {
 
     private static StreamsConfig settings(Kafka kafka, Path stateDir, String instanceId) {
         Map<String, Object> settings = kafka.settings();
-        settings.put(StreamsConfig.APPLICATION_ID_CONFIG, "berth.ledger");
+        settings.put(StreamsConfig.APPLICATION_ID_CONFIG, APPLICATION);
         settings.put(StreamsConfig.STATE_DIR_CONFIG, stateDir.toString());
         settings.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
         settings.put(StreamsConfig.ROCKSDB_CONFIG_SETTER_CLASS_CONFIG, BoundedRocksDb.class);
