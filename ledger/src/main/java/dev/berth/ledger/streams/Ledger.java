@@ -47,6 +47,9 @@ public final class Ledger implements AutoCloseable {
     public Ledger(Kafka kafka, Codecs codecs, Path stateDir, String instanceId, Consumer<Throwable> onFailure) {
         loadRocksDb(stateDir);
         cleanStop = stateDir.resolve("stopped-cleanly");
+        if (!Files.exists(cleanStop) && Files.isDirectory(stateDir.resolve(APPLICATION))) {
+            HangingTransactions.abort(kafka);
+        }
         dropStoresAfterCrash(stateDir.resolve(APPLICATION), cleanStop);
         streams = new KafkaStreams(topology(codecs), settings(kafka, stateDir, instanceId));
         streams.setUncaughtExceptionHandler(failure -> {
