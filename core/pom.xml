@@ -18,5 +18,13 @@
       <groupId>dev.berth</groupId>
       <artifactId>berth-schemas</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.cel</groupId>
+      <artifactId>cel</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.github.zafarkhaja</groupId>
+      <artifactId>java-semver</artifactId>
+    </dependency>
   </dependencies>
 </project>

@@ -22,6 +22,9 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses, csidrivers, csinodes, csistoragecapacities, volumeattachments]
     verbs: [list, watch]
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses, resourceslices, resourceclaims, devicetaintrules]
+    verbs: [get, list, watch]
   # HAMi's settings. Add the name that you give to --hami-config.
   - apiGroups: [""]
     resources: [configmaps]
@@ -48,6 +51,10 @@ rules:
   - apiGroups: [""]
     resources: [pods/binding]
     verbs: [create]
+  # From 1.36 on, writing an allocation also takes resourceclaims/binding.
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims, resourceclaims/status, resourceclaims/binding]
+    verbs: [patch]
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create]

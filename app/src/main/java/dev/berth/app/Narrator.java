@@ -1,5 +1,6 @@
 package dev.berth.app;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.berth.core.Capacities;
@@ -54,11 +55,7 @@ public final class Narrator implements AutoCloseable {
             PodRow pod = uid == null ? null : state.pod(uid);
             Transitions.apply(state, event);
             if (pod != null && pod.getHolding() != null && (event instanceof Bound || event instanceof PodEnded)) {
-                line(
-                        batch,
-                        event instanceof Bound ? "placed" : "freed",
-                        Pods.key(pod.getPod()),
-                        cards(pod.getHolding()));
+                line(batch, event instanceof Bound ? "placed" : "freed", Pods.key(pod.getPod()), cards(pod));
 
             } else if (event instanceof PodObserved observed) {
                 tellIfWaiting(batch, observed.getPod());
@@ -76,7 +73,11 @@ public final class Narrator implements AutoCloseable {
         }
     }
 
-    private static String cards(Holding holding) {
+    private static String cards(PodRow pod) {
+        Holding holding = requireNonNull(pod.getHolding());
+        if (!pod.getPod().getClaims().isEmpty()) {
+            return "the claim " + pod.getPod().getClaims().get(0).getName() + " on " + holding.getNode();
+        }
         List<Grant> grants = holding.getGrants();
         if (holding.getCertainty() != Certainty.NAMED || grants.size() != 1) {
             return grants.size() + (grants.size() == 1 ? " whole GPU on " : " whole GPUs on ") + holding.getNode();

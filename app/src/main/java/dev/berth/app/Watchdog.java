@@ -5,10 +5,16 @@ import static java.util.Objects.requireNonNull;
 import dev.berth.core.place.Adoption;
 import dev.berth.core.state.ClusterState;
 import dev.berth.core.state.NodeState;
+import dev.berth.core.state.Transitions;
 import dev.berth.kube.Pods;
 import dev.berth.kube.Unreadable;
 import dev.berth.ledger.client.Follower;
 import dev.berth.schemas.Adopted;
+import dev.berth.schemas.ClaimAllocated;
+import dev.berth.schemas.ClaimFreed;
+import dev.berth.schemas.ClaimRemoved;
+import dev.berth.schemas.ClaimReserved;
+import dev.berth.schemas.ClaimRow;
 import dev.berth.schemas.EventBatch;
 import dev.berth.schemas.GapClosed;
 import dev.berth.schemas.GapOpened;
@@ -17,6 +23,8 @@ import dev.berth.schemas.NodeFacts;
 import dev.berth.schemas.PodRow;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,6 +37,10 @@ final class Watchdog implements AutoCloseable {
     private final Counter mismatches;
     private final Counter rivals;
     private final Follower.Subscription subscription;
+
+    /** The claims that hold something, so that an allocation which comes from nowhere stands out. */
+    private final Set<String> heldClaims = ConcurrentHashMap.newKeySet();
+
     private boolean reconciled;
 
     Watchdog(Follower follower, Target target, MeterRegistry metrics) {
@@ -38,9 +50,14 @@ final class Watchdog implements AutoCloseable {
                 .description("Adopted pods whose amounts Berth would have resolved differently")
                 .register(metrics);
         rivals = Counter.builder("berth.foreign.placements")
-                .description("Shares that something else placed on Berth's nodes while it ran")
+                .description("Shares and claims that something else placed on Berth's nodes while it ran")
                 .register(metrics);
         subscription = follower.subscribe(target.id().name(), this::inspect);
+        subscription.rows().forEach(row -> {
+            if (row instanceof ClaimRow claim && claim.getHolding() != null) {
+                heldClaims.add(claim.getClaim().getName());
+            }
+        });
     }
 
     @Override
@@ -53,11 +70,33 @@ final class Watchdog implements AutoCloseable {
             if (event instanceof GapOpened || event instanceof GapClosed) {
                 reconciled = event instanceof GapClosed;
             } else if (event instanceof Adopted adopted) {
-                inspect(
-                        follower.read(clusters ->
-                                requireNonNull(clusters.get(batch.getCluster())).state()),
-                        adopted);
+                inspect(stateOf(batch), adopted);
+            } else if (event instanceof ClaimReserved reserved) {
+                heldClaims.add(reserved.getClaim());
+            } else if (event instanceof ClaimAllocated allocated) {
+                inspect(stateOf(batch), allocated);
+            } else if (event instanceof ClaimFreed || event instanceof ClaimRemoved) {
+                heldClaims.remove(Transitions.claimOf(event));
             }
+        }
+    }
+
+    private ClusterState stateOf(EventBatch batch) {
+        return follower.read(
+                clusters -> requireNonNull(clusters.get(batch.getCluster())).state());
+    }
+
+    private void inspect(ClusterState state, ClaimAllocated allocated) {
+        NodeState node = state.node(allocated.getHolding().getNode());
+        NodeFacts facts = node == null ? null : node.facts();
+        if (heldClaims.add(allocated.getClaim())
+                && reconciled
+                && !target.observeOnly()
+                && (facts == null || facts.getManaged())) {
+            rivals.increment();
+            LOG.warn(
+                    "ResourceClaim {} was allocated by something other than Berth. Two schedulers can give one device to two claims: send all pods with claims to one, or keep them apart with --node-selector",
+                    allocated.getClaim());
         }
     }
 

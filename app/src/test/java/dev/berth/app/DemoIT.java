@@ -56,13 +56,13 @@ class DemoIT {
     @Test
     void listsHaveTheirFieldsAndPageWithoutLossOrRepeats() {
         JsonNode cluster = demo.list("clusters").get(0);
-        assertThat(cluster.path("devices").asInt()).isEqualTo(36);
+        assertThat(cluster.path("devices").asInt()).isEqualTo(44);
         assertThat(Instant.parse(cluster.path("lastSeen").asString())).isBefore(Instant.now());
 
         List<JsonNode> devices = demo.list("devices?cluster=demo&limit=5");
         assertThat(devices)
                 .extracting(device -> device.path("id").asString())
-                .hasSize(36)
+                .hasSize(44)
                 .doesNotHaveDuplicates();
         assertThat(devices.get(0).propertyNames())
                 .contains(
@@ -77,6 +77,9 @@ class DemoIT {
                         "memoryUsedMiB",
                         "coresUsed");
         assertThat(demo.list("devices?node=t4-1&limit=3")).hasSize(4);
+        eventually(() -> assertThat(demo.list("allocations?node=h100-1"))
+                .anyMatch(item ->
+                        item.path("bound").asBoolean() && item.path("claims").size() == 1));
 
         List<JsonNode> allocations = demo.list("allocations?namespace=research&limit=2");
         assertThat(allocations)
@@ -135,7 +138,7 @@ class DemoIT {
     @Test
     void theCliPrintsTablesJsonAndCsv() {
         assertThat(cli("devices").output().lines())
-                .hasSize(37)
+                .hasSize(45)
                 .first()
                 .asString()
                 .startsWith("CLUSTER  NODE");

@@ -97,7 +97,8 @@ class LedgerIT {
                         0,
                         Map.of("padding", "x".repeat(200)),
                         false,
-                        demand))
+                        demand,
+                        List.of()))
                 .map(pod -> new ObservePod(pod, null, null))
                 .toList();
     }

@@ -226,6 +226,8 @@ class SwitchingIT {
 
         eventually(() -> assertThat(admit.apply(usual.get().gpus(1)).getSpec().getSchedulerName())
                 .isEqualTo("berth"));
+        assertThat(admit.apply(usual.get().claim("c")).getSpec().getSchedulerName())
+                .isEqualTo("berth");
         assertThat(webhook.dataDir()).doesNotExist();
         List<Container> containers = admit.apply(pod("p", "hami-scheduler")
                         .gpus(1)

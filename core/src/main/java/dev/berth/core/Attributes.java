@@ -10,6 +10,9 @@ public final class Attributes {
     /** What a rule calls a device's id. */
     public static final String ID = "id";
 
+    /** Of a pooled device. Other dialects use it as the id. */
+    public static final String UUID = "uuid";
+
     /** Present on units of which one container may have only one, as under MPS. */
     public static final String ONE_PER_CONTAINER = "onePerContainer";
 

@@ -13,6 +13,12 @@ public final class Capacities {
     /** How many slices of a partitioned device are taken. */
     public static final String SLICES = "slices";
 
+    /** Held by a claim that has a pooled device to itself. */
+    public static final String EXCLUSIVE = "exclusive";
+
+    /** Begins the name under which a share takes of one of a pooled device's own quantities. */
+    public static final String QUANTITY = "quantity ";
+
     public static final long CORES_PER_CARD = 100;
 
     private Capacities() {}

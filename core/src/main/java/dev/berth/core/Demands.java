@@ -5,9 +5,12 @@ import dev.berth.schemas.Demand;
 import dev.berth.schemas.Preferences;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Makes demands. Avro's own builders copy deeply and by reflection. */
 public final class Demands {
+    private static final Demand NOTHING = plain(Map.of(), List.of(), List.of());
+
     private Demands() {}
 
     /** One with no constraint but room. */
@@ -17,17 +20,30 @@ public final class Demands {
     }
 
     public static Demand withPreferences(Demand demand, Preferences preferences) {
+        return copy(demand, demand, preferences);
+    }
+
+    /** Without what it says of other pods, so that workloads which differ only in that are equal. */
+    public static Demand ofNodeAlone(Demand demand) {
+        Preferences all = demand.getPreferences();
+        return copy(
+                demand,
+                NOTHING,
+                all == null ? null : new Preferences(all.getNodes(), List.of(), List.of(), all.getPacking()));
+    }
+
+    private static Demand copy(Demand ofNode, Demand ofPods, @Nullable Preferences preferences) {
         return new Demand(
-                demand.getResources(),
-                demand.getAsks(),
-                demand.getNodes(),
-                demand.getTolerations(),
-                demand.getExclusives(),
-                demand.getAffinity(),
-                demand.getAntiAffinity(),
-                demand.getSpread(),
-                demand.getStorage(),
+                ofNode.getResources(),
+                ofNode.getAsks(),
+                ofNode.getNodes(),
+                ofNode.getTolerations(),
+                ofNode.getExclusives(),
+                ofPods.getAffinity(),
+                ofPods.getAntiAffinity(),
+                ofPods.getSpread(),
+                ofNode.getStorage(),
                 preferences,
-                demand.getObstacles());
+                ofNode.getObstacles());
     }
 }

@@ -12,7 +12,21 @@ public final class Limits {
     /** Choices taken back while fitting one pod's containers on one node. Every node may cost this many. */
     public static final int SEARCH_RETREATS = 100;
 
-    /** What Berth keeps of one Node or Pod, encoded. */
+    /** Kubernetes' own limits on one claim. */
+    public static final int DEVICES_PER_CLAIM = 32;
+
+    public static final int CONSUMERS_PER_CLAIM = 256;
+
+    /** Looks at a device while fitting one pod's claims on one node. A plain claim takes two for each device. */
+    public static final int EFFORT_PER_NODE = 25_000;
+
+    /** The same over all nodes, after which other pods get their turn. */
+    public static final int EFFORT_PER_TURN = 250_000;
+
+    /** Subexpressions evaluated for one selector on one device. A usual selector takes about ten. */
+    public static final int SELECTOR_STEPS = 10_000;
+
+    /** What Berth keeps of one object, encoded. */
     public static final int OBJECT_BYTES = 200 * 1024;
 
     /** A row merges at most two decisions and must fit in Kafka's 1 MiB record. */

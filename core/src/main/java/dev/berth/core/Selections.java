@@ -2,6 +2,7 @@ package dev.berth.core;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.berth.schemas.Comparison;
 import dev.berth.schemas.NodeFacts;
 import dev.berth.schemas.NodeTaint;
 import dev.berth.schemas.Rule;
@@ -51,6 +52,24 @@ public final class Selections {
             }
         }
         return null;
+    }
+
+    public static Selection ofNode(String name) {
+        return new Selection(List.of(List.of(new Rule(NODE_NAME, Comparison.IN, List.of(name)))));
+    }
+
+    /** The name in a selection that {@link #ofNode} could have made, and otherwise empty. */
+    public static String soleNode(@Nullable Selection selection) {
+        List<Rule> rules = selection != null && selection.getTerms().size() == 1
+                ? selection.getTerms().get(0)
+                : List.of();
+        return rules.stream()
+                .filter(rule -> rule.getKey().equals(NODE_NAME)
+                        && rule.getComparison() == Comparison.IN
+                        && rule.getValues().size() == 1)
+                .map(rule -> rule.getValues().get(0))
+                .findFirst()
+                .orElse("");
     }
 
     /** What both select. */

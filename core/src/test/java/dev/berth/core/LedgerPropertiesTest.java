@@ -2,6 +2,7 @@ package dev.berth.core;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.berth.core.place.ClaimNeeds;
 import dev.berth.core.place.Placer;
 import dev.berth.core.place.Shape;
 import dev.berth.core.state.ClusterState;
@@ -109,7 +110,7 @@ class LedgerPropertiesTest {
     @MethodSource("seeds")
     void aPlacerThatRemembersAnswersAsAFreshOneDoes(int seed) {
         List<Shape> shapes = Stream.of(Model.whole(0, 1), Model.share(0, 1, 300, 25), Model.share(0, 2, 100, 0))
-                .map(ask -> new Shape("team", Model.demand(500, ask), Set.of(), Set.of()))
+                .map(ask -> new Shape("team", Model.demand(500, ask), Set.of(), Set.of(), ClaimNeeds.NONE))
                 .toList();
         Map<TestLedger, Placer> remembering = new HashMap<>();
         run(seed, (ledger, events) -> {

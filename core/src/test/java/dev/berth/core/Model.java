@@ -33,7 +33,7 @@ public final class Model {
         Map<String, Long> capacity =
                 Map.of(Capacities.SLOTS, 4L, Capacities.MEMORY_MIB, memoryMiB, Capacities.CORES, 100L);
         return new DeviceReport(
-                new Device(id, GPU, true, Map.of(), capacity, null, List.of(), Map.of()),
+                new Device(id, GPU, true, Map.of(), capacity, null, List.of(), Map.of(), null),
                 Map.of("plugin", healthy ? "" : "broken"));
     }
 
@@ -61,7 +61,15 @@ public final class Model {
         List<DeviceReport> units = IntStream.rangeClosed(1, count)
                 .mapToObj(i -> new DeviceReport(
                         new Device(
-                                "#" + i, GPU, false, Map.of(), Map.of(Capacities.SLOTS, 1L), null, List.of(), Map.of()),
+                                "#" + i,
+                                GPU,
+                                false,
+                                Map.of(),
+                                Map.of(Capacities.SLOTS, 1L),
+                                null,
+                                List.of(),
+                                Map.of(),
+                                null),
                         Map.of()))
                 .toList();
         return new ObserveNode(facts(name, count), Inventory.COUNTED, units, null);
@@ -93,7 +101,8 @@ public final class Model {
     }
 
     public static PodFacts pod(String uid, Demand demand) {
-        return new PodFacts(uid, "team", uid, "berth", Instant.EPOCH, 0, Map.of("app", "web"), false, demand);
+        return new PodFacts(
+                uid, "team", uid, "berth", Instant.EPOCH, 0, Map.of("app", "web"), false, demand, List.of());
     }
 
     public static PodFacts pod(String uid, Ask... asks) {
@@ -113,6 +122,7 @@ public final class Model {
                 uid,
                 attempt,
                 node,
-                List.of(Stream.of(cards).map(card -> new Pick(card, "")).toList()));
+                List.of(Stream.of(cards).map(card -> new Pick(card, "")).toList()),
+                List.of());
     }
 }

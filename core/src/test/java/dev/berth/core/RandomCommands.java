@@ -135,14 +135,19 @@ final class RandomCommands {
         long attempt = (row == null ? 0 : row.getAttempt()) + 1;
         if (random.nextBoolean()
                 && new Placer(ledger.state()).place(Shape.of(ledger.state(), pod)) instanceof Fit fit) {
-            return new Place(pod.getUid(), attempt, fit.node().name(), Fit.picks(pod.getDemand(), fit.grants()));
+            return new Place(
+                    pod.getUid(),
+                    attempt,
+                    fit.node().name(),
+                    Fit.picks(pod.getDemand(), fit.grants()),
+                    fit.allotment().picks());
         }
         List<List<Pick>> guess = pod.getDemand().getAsks().stream()
                 .map(ask -> Stream.generate(() -> new Pick(cardId(), ""))
                         .limit(ask.getCount())
                         .toList())
                 .toList();
-        return new Place(pod.getUid(), attempt, nodeName(), guess);
+        return new Place(pod.getUid(), attempt, nodeName(), guess, List.of());
     }
 
     private Withdraw withdrawal() {

@@ -1,6 +1,10 @@
 package dev.berth.core;
 
 import dev.berth.core.decide.StateMachine;
+import dev.berth.core.place.Fit;
+import dev.berth.core.place.Outcome;
+import dev.berth.core.place.Placer;
+import dev.berth.core.place.Shape;
 import dev.berth.core.state.ClusterState;
 import dev.berth.core.state.RowKey;
 import dev.berth.schemas.ClaimEpoch;
@@ -8,6 +12,7 @@ import dev.berth.schemas.CloseGap;
 import dev.berth.schemas.CommandBatch;
 import dev.berth.schemas.EpochGranted;
 import dev.berth.schemas.LedgerClock;
+import dev.berth.schemas.PodFacts;
 import dev.berth.schemas.WriterRole;
 import java.time.Duration;
 import java.time.Instant;
@@ -61,6 +66,15 @@ public final class TestLedger implements StateMachine.Journal {
 
     public List<SpecificRecord> schedule(Object... commands) {
         return handle(batch(WriterRole.SCHEDULER, commands));
+    }
+
+    /** Proposes what a fresh placer finds for a pod that the ledger knows, if it finds anything. */
+    public Outcome place(PodFacts pod) {
+        Outcome outcome = new Placer(state()).place(Shape.of(state(), pod));
+        if (outcome instanceof Fit fit) {
+            schedule(fit.proposal(state().pod(pod.getUid())));
+        }
+        return outcome;
     }
 
     public CommandBatch batch(WriterRole role, Object... commands) {

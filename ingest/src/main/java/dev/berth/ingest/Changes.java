@@ -2,8 +2,11 @@ package dev.berth.ingest;
 
 import dev.berth.kube.Mirror;
 import dev.berth.kube.Pods;
+import dev.berth.kube.dra.PoolReader;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.fabric8.kubernetes.api.model.storage.CSINode;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import java.time.Duration;
@@ -16,11 +19,19 @@ final class Changes implements Mirror.Listener {
     /** Past this many, as when Kafka is down through heavy churn, a full list is cheaper than the names. */
     private static final int NAMES_MAX = 200_000;
 
-    /** {@code others}: some namespace, quota or storage object has changed. */
-    record Taken(Set<String> nodes, Set<String> pods, boolean others, boolean overflowed) {}
+    /** {@code others}: some object of any other kind has changed. */
+    record Taken(
+            Set<String> nodes,
+            Set<String> pods,
+            Set<String> claims,
+            Set<String> pools,
+            boolean others,
+            boolean overflowed) {}
 
     private Set<String> nodes = new LinkedHashSet<>();
     private Set<String> pods = new LinkedHashSet<>();
+    private Set<String> claims = new LinkedHashSet<>();
+    private Set<String> pools = new LinkedHashSet<>();
     private boolean others;
     private boolean overflowed;
 
@@ -38,7 +49,11 @@ final class Changes implements Mirror.Listener {
 
     @Override
     public synchronized void otherChanged(HasMetadata object) {
-        if (object instanceof CSINode) {
+        if (object instanceof ResourceClaim) {
+            claims.add(Pods.key(object));
+        } else if (object instanceof ResourceSlice slice) {
+            pools.add(PoolReader.nameOf(slice));
+        } else if (object instanceof CSINode) {
             nodes.add(object.getMetadata().getName());
         } else if (object instanceof VolumeAttachment attachment) {
             nodes.add(attachment.getSpec().getNodeName());
@@ -50,21 +65,30 @@ final class Changes implements Mirror.Listener {
 
     /** Returns as soon as anything has changed, and otherwise after that long. */
     synchronized Taken take(Duration atMost) throws InterruptedException {
-        if (nodes.isEmpty() && pods.isEmpty() && !others) {
+        if (names() == 0 && !others) {
             TimeUnit.NANOSECONDS.timedWait(this, atMost.toNanos());
         }
-        Taken taken = new Taken(nodes, pods, others, overflowed);
+        Taken taken = new Taken(nodes, pods, claims, pools, others, overflowed);
         others = false;
-        nodes = new LinkedHashSet<>();
-        pods = new LinkedHashSet<>();
+        forgetNames();
         overflowed = false;
         return taken;
     }
 
+    private int names() {
+        return nodes.size() + pods.size() + claims.size() + pools.size();
+    }
+
+    private void forgetNames() {
+        nodes = new LinkedHashSet<>();
+        pods = new LinkedHashSet<>();
+        claims = new LinkedHashSet<>();
+        pools = new LinkedHashSet<>();
+    }
+
     private void changed() {
-        if (nodes.size() + pods.size() > NAMES_MAX) {
-            nodes.clear();
-            pods.clear();
+        if (names() > NAMES_MAX) {
+            forgetNames();
             overflowed = true;
         }
         notifyAll();

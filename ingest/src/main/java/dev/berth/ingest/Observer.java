@@ -28,25 +28,28 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Turns mirrored objects into commands, and remembers what it has said so as not to repeat it. */
-final class Observer {
+public final class Observer {
     private static final Logger LOG = LoggerFactory.getLogger(Observer.class);
 
     /** At the longest that a key can be, a sweep of this many still fits in a record. */
     private static final int KEYS_PER_SWEEP = 1400;
 
-    private static final String TOO_LARGE =
+    static final String TOO_LARGE =
             "what Berth reads of it is over the limit of " + Limits.OBJECT_BYTES / 1024 + " KiB";
 
     private final Mirror mirror;
     private final PodReader podReader;
     private final NodeReader nodeReader;
     private final FixtureReader fixtureReader;
+    private final PoolObserver pools;
+    private final ClaimObserver claims;
 
     /** The pods whose demand may change with a claim, a volume or a storage class. */
     private final Set<String> podsAwaitingStorage = new HashSet<>();
@@ -58,7 +61,9 @@ final class Observer {
     private Map<String, Observation> nodesSent = new HashMap<>();
     private Map<String, Observation> podsSent = new HashMap<>();
 
-    Observer(Mirror mirror, Remit remit) {
+    public Observer(Mirror mirror, Remit remit) {
+        this.pools = new PoolObserver(mirror);
+        this.claims = new ClaimObserver(mirror);
         this.mirror = mirror;
         this.podReader = new PodReader(remit, mirror);
         this.nodeReader = new NodeReader(remit, mirror);
@@ -69,15 +74,16 @@ final class Observer {
     boolean read(Changes.Taken changed, List<SpecificRecord> commands) {
         int before = commands.size();
         Set<String> nodes = changed.nodes();
-        Set<String> pods = changed.pods();
+        Set<String> podKeys = changed.pods();
         if (changed.others()) {
             fixturesChanged(commands);
-            pods.addAll(podsAwaitingStorage);
+            podKeys.addAll(podsAwaitingStorage);
             nodes.addAll(nodesAwaitingStorage);
         }
         nodes.forEach(name -> nodeChanged(name, commands));
-        int foreseen = 0;
-        for (String key : pods) {
+        pools.read(changed, commands);
+        int foreseen = claims.read(changed.claims(), commands);
+        for (String key : podKeys) {
             Observation last = podsSent.get(key);
             podChanged(key, commands);
             foreseen += isBinding(last, podsSent.get(key)) ? 1 : 0;
@@ -96,8 +102,8 @@ final class Observer {
                 && waiting.getPod().equals(bound.getPod());
     }
 
-    /** Every node and pod, then the sweeps that close whatever else the ledger holds. */
-    List<SpecificRecord> fullList() {
+    /** Every object, then the sweeps that close whatever else the ledger holds. */
+    public List<SpecificRecord> fullList() {
         List<SpecificRecord> commands = new ArrayList<>();
         fixturesSent = Map.of();
         fixturesChanged(commands);
@@ -108,6 +114,8 @@ final class Observer {
             String name = node.getMetadata().getName();
             nodes.put(name, say("Node " + name, read(node, null), nodesSent.get(name), commands));
         }
+        List<String> poolKeys = pools.listAll(commands);
+        List<String> claimNames = claims.listAll(commands);
         Map<String, Observation> pods = new HashMap<>();
         for (Pod pod : mirror.pods()) {
             String key = Pods.key(pod);
@@ -120,7 +128,13 @@ final class Observer {
         nodesSent = nodes;
         podsSent = pods;
         sweep(ObjectKind.POD, pods.values().stream().map(Observer::uid).sorted().toList(), commands);
-        sweep(ObjectKind.FIXTURE, fixturesSent.keySet().stream().sorted().toList(), commands);
+        sweep(ObjectKind.CLAIM, claimNames, commands);
+        sweep(
+                ObjectKind.FIXTURE,
+                Stream.concat(fixturesSent.keySet().stream(), poolKeys.stream())
+                        .sorted()
+                        .toList(),
+                commands);
         sweep(ObjectKind.NODE, nodes.keySet().stream().sorted().toList(), commands);
         return commands;
     }
@@ -196,7 +210,7 @@ final class Observer {
     }
 
     /** One bad object costs one object, whatever is bad about it. */
-    private static Observation wholeOrReduced(
+    static Observation wholeOrReduced(
             Supplier<Observation> reader, Function<String, Observation> reducer, @Nullable Observation last) {
         try {
             Observation whole = reader.get();
@@ -208,8 +222,7 @@ final class Observer {
         }
     }
 
-    private static Observation say(
-            String object, Observation now, @Nullable Observation last, List<SpecificRecord> commands) {
+    static Observation say(String object, Observation now, @Nullable Observation last, List<SpecificRecord> commands) {
         if (now.problem() != null && (last == null || !now.problem().equals(last.problem()))) {
             LOG.warn("{}: {}", object, now.problem());
         }

@@ -4,9 +4,13 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodStatus;
+import io.fabric8.kubernetes.api.model.resource.v1.AllocationResult;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimConsumerReference;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Live reads and writes. Each call blocks, is sent once, and fails with {@link ApiException}. */
 public interface ApiServer {
@@ -28,6 +32,18 @@ public interface ApiServer {
 
     /** Binds the pod, if it still has this UID and version. */
     void bind(Pod pod, String node);
+
+    Optional<ResourceClaim> readClaim(String namespace, String name);
+
+    /** Merges annotations into the claim and sets its finalizers, if it is still at this version. */
+    ResourceClaim mark(ResourceClaim claim, Map<String, String> annotations, List<String> finalizers);
+
+    /** Sets the claim's consumers and, if one is given, its allocation, if it is still at this version. */
+    ResourceClaim reserve(
+            ResourceClaim claim, @Nullable AllocationResult allocation, List<ResourceClaimConsumerReference> consumers);
+
+    /** Clears all of the claim's status, if it is still at this version. */
+    void deallocate(ResourceClaim claim);
 
     void record(Pod pod, PodEvent event);
 }

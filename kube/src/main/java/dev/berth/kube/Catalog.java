@@ -1,10 +1,15 @@
 package dev.berth.kube;
 
+import dev.berth.kube.dra.PoolReader;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.ResourceQuota;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.fabric8.kubernetes.api.model.storage.CSIDriver;
 import io.fabric8.kubernetes.api.model.storage.CSINode;
 import io.fabric8.kubernetes.api.model.storage.CSIStorageCapacity;
@@ -26,6 +31,10 @@ public interface Catalog {
             CSIStorageCapacity.class,
             VolumeAttachment.class);
 
+    /** Watched for as long as the server serves them. */
+    List<Class<? extends HasMetadata>> OPTIONAL_KINDS =
+            List.of(DeviceClass.class, ResourceSlice.class, ResourceClaim.class);
+
     /** By name, or by {@code namespace/name}. */
     default <T extends HasMetadata> @Nullable T get(Class<T> kind, String key) {
         return null;
@@ -33,6 +42,17 @@ public interface Catalog {
 
     default <T extends HasMetadata> List<T> list(Class<T> kind) {
         return List.of();
+    }
+
+    default List<GenericKubernetesResource> list(UntypedKind kind) {
+        return List.of();
+    }
+
+    /** By {@code driver/pool}, of every generation. */
+    default List<ResourceSlice> slicesOf(String pool) {
+        return list(ResourceSlice.class).stream()
+                .filter(slice -> PoolReader.nameOf(slice).equals(pool))
+                .toList();
     }
 
     default List<VolumeAttachment> attachmentsOn(String node) {

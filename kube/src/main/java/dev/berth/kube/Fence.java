@@ -1,6 +1,7 @@
 package dev.berth.kube;
 
 import dev.berth.kube.hami.HamiDecision;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.util.regex.Pattern;
 
@@ -17,7 +18,12 @@ public final class Fence {
 
     /** The highest attempt that may no longer bind the pod. */
     public static long through(Pod pod) {
-        String value = Pods.annotation(pod, ANNOTATION);
+        return attemptIn(pod, ANNOTATION);
+    }
+
+    /** Zero if the annotation is absent or no number. */
+    public static long attemptIn(HasMetadata object, String annotation) {
+        String value = Pods.annotation(object, annotation);
         return value != null && ATTEMPT.matcher(value).matches() ? Long.parseLong(value) : 0;
     }
 

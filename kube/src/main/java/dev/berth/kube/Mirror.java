@@ -15,7 +15,7 @@ public interface Mirror extends Catalog {
 
         void nodeChanged(String name);
 
-        /** An object of one of {@link Catalog#KINDS}. */
+        /** An object of the {@link Catalog}. */
         default void otherChanged(HasMetadata object) {}
     }
 

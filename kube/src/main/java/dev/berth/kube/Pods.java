@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
 public final class Pods {
     private Pods() {}
 
-    public static String key(Pod pod) {
-        return pod.getMetadata().getNamespace() + "/" + pod.getMetadata().getName();
+    public static String key(HasMetadata object) {
+        return object.getMetadata().getNamespace() + "/" + object.getMetadata().getName();
     }
 
     public static String key(PodFacts pod) {

@@ -126,7 +126,7 @@ class HamiLanguageTest {
         if (!(outcome instanceof Fit fit)) {
             return Map.of("waits", ((Explanation) outcome).message());
         }
-        assertThat(new Checks(state, shape).verify(fit.node(), Fit.picks(facts.getDemand(), fit.grants())))
+        assertThat(new Checks(state, shape).verify(fit.node(), Fit.picks(facts.getDemand(), fit.grants()), List.of()))
                 .as("the ledger agrees")
                 .isEqualTo(fit);
         Holding holding = fit.reservation(Instant.EPOCH);
@@ -251,7 +251,8 @@ class HamiLanguageTest {
                 true);
         IntStream.range(0, holders)
                 .forEach(i -> state.put(new PodRow(
-                        new PodFacts("h" + i, "team", "h" + i, "", Instant.EPOCH, 0, Map.of(), false, nothing),
+                        new PodFacts(
+                                "h" + i, "team", "h" + i, "", Instant.EPOCH, 0, Map.of(), false, nothing, List.of()),
                         0L,
                         holding)));
 

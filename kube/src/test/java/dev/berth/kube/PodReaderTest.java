@@ -90,7 +90,6 @@ class PodReaderTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            '' | resourceClaims: [{name: c}] | resourceClaims
             '' | workloadRef: {name: w}      | gang
             '' | volumes: [{name: v, persistentVolumeClaim: {claimName: c}}] | claim team/c does not exist
             labels: {scheduling.x-k8s.io/pod-group: g}     | '' | pod-group

@@ -36,9 +36,9 @@ record HamiMetrics(Follower follower) implements MultiCollector {
 
     private record Quota(String cluster, String namespace, QuotaLimit limit, long used) {}
 
-    private record Holder(String cluster, PodFacts pod, Holding holding) {}
+    private record Tenant(String cluster, PodFacts pod, Holding holding) {}
 
-    private record Reading(List<Card> cards, List<Holder> holders, List<Quota> quotas) {}
+    private record Reading(List<Card> cards, List<Tenant> holders, List<Quota> quotas) {}
 
     private static final class Series {
         private final Map<String, GaugeSnapshot.Builder> gauges = new HashMap<>();
@@ -87,8 +87,8 @@ record HamiMetrics(Follower follower) implements MultiCollector {
         ClusterState state = cluster.state();
         for (NodeState node : state.nodes().values()) {
             if (node.lists()) {
-                node.devices()
-                        .values()
+                node.devices().values().stream()
+                        .filter(card -> !card.isPooled())
                         .forEach(card -> reading.cards()
                                 .add(new Card(
                                         cluster.name(),
@@ -100,7 +100,7 @@ record HamiMetrics(Follower follower) implements MultiCollector {
                 node.holders()
                         .values()
                         .forEach(row -> reading.holders()
-                                .add(new Holder(cluster.name(), row.getPod(), requireNonNull(row.getHolding()))));
+                                .add(new Tenant(cluster.name(), row.getPod(), requireNonNull(row.getHolding()))));
             }
         }
         // HAMi has one series for each namespace and resource. Of several quotas, the tightest is the one that holds.
@@ -150,7 +150,7 @@ record HamiMetrics(Follower follower) implements MultiCollector {
                 memoryMiB == 0 ? 0 : (double) card.memoryUsedMiB() / memoryMiB);
     }
 
-    private static void sum(Holder holder, Map<Labels, long[]> shares) {
+    private static void sum(Tenant holder, Map<Labels, long[]> shares) {
         for (Grant grant : holder.holding().getGrants()) {
             Labels labels = labels(
                     holder.cluster(),

@@ -4,12 +4,15 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.berth.core.state.DeviceState;
 import dev.berth.core.state.NodeState;
+import dev.berth.core.state.Pools;
 import dev.berth.ledger.client.FollowedCluster;
 import dev.berth.ledger.client.Follower;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
 import java.time.Instant;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +25,10 @@ final class LedgerMetrics {
     /** One cluster's figures, from one pass over its devices. */
     private static final class Totals {
         private final ClusterItem cluster;
+
+        /** Partitions overlap, so those of one pool and counter set count as their largest. */
+        private final Map<List<String>, Long> largestPartitions = new HashMap<>();
+
         private long unhealthy;
         private long conflicts;
         private long memoryMiB;
@@ -32,15 +39,29 @@ final class LedgerMetrics {
             cluster = ClusterItem.of(followed);
             for (NodeState node : followed.state().nodes().values()) {
                 for (DeviceState device : node.devices().values()) {
-                    DeviceItem item = DeviceItem.of(followed.name(), node, device);
-                    unhealthy += item.healthy() ? 0 : 1;
-                    conflicts += item.conflict() ? 1 : 0;
-                    memoryMiB += item.memoryMiB();
-                    memoryUsedMiB += item.memoryUsedMiB();
+                    if (!device.isDuplicate()) {
+                        add(DeviceItem.of(followed.name(), followed.state(), device), device);
+                    }
                 }
-                allocations += node.holders().values().stream()
-                        .filter(Queries::hasGpus)
-                        .count();
+                allocations += Holder.on(followed.state(), node).size();
+            }
+            memoryMiB += largestPartitions.values().stream()
+                    .mapToLong(Long::longValue)
+                    .sum();
+        }
+
+        private void add(DeviceItem item, DeviceState device) {
+            unhealthy += item.healthy() ? 0 : 1;
+            conflicts += item.conflict() ? 1 : 0;
+            memoryUsedMiB += item.memoryUsedMiB();
+            if (device.isPooled() && !device.pooled().getCounters().isEmpty()) {
+                String counter = Collections.min(device.pooled().getCounters().keySet());
+                largestPartitions.merge(
+                        List.of(Pools.poolOf(device.id()), counter.substring(0, counter.lastIndexOf('/'))),
+                        item.memoryMiB(),
+                        Math::max);
+            } else {
+                memoryMiB += item.memoryMiB();
             }
         }
     }
@@ -58,7 +79,7 @@ final class LedgerMetrics {
         gauge("berth.devices.conflicted", "Devices that running pods overbook", totals -> totals.conflicts);
         gauge("berth.gpu.memory.bytes", "Memory of all devices", totals -> totals.memoryMiB * MIB);
         gauge("berth.gpu.memory.allocated.bytes", "Device memory that pods hold", totals -> totals.memoryUsedMiB * MIB);
-        gauge("berth.allocations", "Pods that hold GPUs", totals -> totals.allocations);
+        gauge("berth.allocations", "Pods, and claims without a pod, that hold devices", totals -> totals.allocations);
         gauge("berth.pending.pods", "Pods that wait for a place", totals -> totals.cluster.pendingPods());
         gauge(
                 "berth.reconciled",

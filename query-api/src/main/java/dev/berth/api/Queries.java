@@ -1,17 +1,15 @@
 package dev.berth.api;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.berth.api.ListRequest.Match;
 import dev.berth.api.ListRequest.Position;
+import dev.berth.core.state.ClusterState;
 import dev.berth.core.state.NodeState;
 import dev.berth.ledger.client.FollowedCluster;
-import dev.berth.schemas.PodRow;
 import io.javalin.http.HttpStatus;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -30,10 +28,10 @@ final class Queries {
     static Page<DeviceItem> devices(
             NavigableMap<String, FollowedCluster> clusters, Map<String, List<String>> parameters) {
         ListRequest request = new ListRequest(parameters, "cluster", "node");
-        return walk(clusters, request, NodeState::devices, device -> true, DeviceItem::of);
+        return walk(
+                clusters, request, (state, node) -> node.devices(), device -> !device.isDuplicate(), DeviceItem::of);
     }
 
-    /** Pods with GPUs. The ledger holds other pods too, for their CPU and memory. */
     static Page<AllocationItem> allocations(
             NavigableMap<String, FollowedCluster> clusters, Map<String, List<String>> parameters) {
         ListRequest request = new ListRequest(parameters, "cluster", "node", "namespace", "device");
@@ -41,30 +39,19 @@ final class Queries {
         return walk(
                 clusters,
                 request,
-                NodeState::holders,
-                row -> hasGpus(row)
-                        && request.accepts("namespace", row.getPod().getNamespace())
-                        && (device == null || holds(row, device)),
-                AllocationItem::of);
-    }
-
-    static boolean hasGpus(PodRow row) {
-        return !row.getPod().getDemand().getAsks().isEmpty();
-    }
-
-    private static boolean holds(PodRow row, String device) {
-        return requireNonNull(row.getHolding()).getGrants().stream()
-                .anyMatch(grant -> grant.getDevice().equals(device));
+                Holder::on,
+                holder -> request.accepts("namespace", holder.namespace()) && (device == null || holder.holds(device)),
+                (cluster, state, holder) -> AllocationItem.of(cluster, holder));
     }
 
     private interface Itemizer<V, T> {
-        T of(String cluster, NodeState node, V value);
+        T of(String cluster, ClusterState state, V value);
     }
 
     private static <V, T> Page<T> walk(
             NavigableMap<String, FollowedCluster> clusters,
             ListRequest request,
-            Function<NodeState, NavigableMap<String, V>> entriesOf,
+            BiFunction<ClusterState, NodeState, NavigableMap<String, V>> entriesOf,
             Predicate<V> wanted,
             Itemizer<V, T> itemizer) {
         String named = clusterNamed(clusters, request);
@@ -73,14 +60,14 @@ final class Queries {
             boolean resumed = cluster.name().equals(after.cluster());
             return only(cluster.state().nodes(), request.get("node"), resumed ? after.node() : "")
                     .flatMap(node -> entriesOf
-                            .apply(node)
+                            .apply(cluster.state(), node)
                             .tailMap(resumed && node.name().equals(after.node()) ? after.key() : "", false)
                             .entrySet()
                             .stream()
                             .filter(entry -> wanted.test(entry.getValue()))
                             .map(entry -> new Match<>(
                                     new Position(cluster.name(), node.name(), entry.getKey()),
-                                    () -> itemizer.of(cluster.name(), node, entry.getValue()))));
+                                    () -> itemizer.of(cluster.name(), cluster.state(), entry.getValue()))));
         }));
     }
 

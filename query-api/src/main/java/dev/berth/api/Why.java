@@ -72,7 +72,7 @@ public record Why(
             String message = holding.getBound()
                     ? "The pod is bound to " + holding.getNode() + "."
                     : "The pod has room on " + holding.getNode()
-                            + ", and waits for its volumes or its turn at the device plugin.";
+                            + ", and waits for its volumes, its devices or its turn at the device plugin.";
             return new Why(
                     found.cluster().name(),
                     pod.getNamespace(),

@@ -1,5 +1,7 @@
 package dev.berth.scheduler;
 
+import dev.berth.core.Limits;
+import dev.berth.core.place.Cause;
 import dev.berth.core.place.Explanation;
 import dev.berth.core.place.Fit;
 import dev.berth.core.place.NodeFit;
@@ -40,8 +42,16 @@ final class PendingQueue {
         private @Nullable Explanation toldToAll;
         private boolean dependsOnCluster;
 
+        /** Its claims are too hard to search for whenever a node changes, so they wait for a refresh. */
+        private boolean costly;
+
         Group(Shape shape) {
             this.shape = shape;
+        }
+
+        void restOn(Explanation explanation) {
+            dependsOnCluster = explanation.dependsOnCluster();
+            costly = !shape.claims().specs().isEmpty() && explanation.has(kind -> kind == Cause.Kind.SEARCH_EXHAUSTED);
         }
     }
 
@@ -115,7 +125,7 @@ final class PendingQueue {
         group.untold.forEach(untold -> onWaiting.accept(untold, (Explanation) outcome));
         group.untold.clear();
         group.toldToAll = null;
-        group.dependsOnCluster = ((Explanation) outcome).dependsOnCluster();
+        group.restOn((Explanation) outcome);
         return null;
     }
 
@@ -123,13 +133,19 @@ final class PendingQueue {
     void reconsider(View.News news) {
         for (Iterator<Group> each = resting.iterator(); !news.isEmpty() && each.hasNext(); ) {
             Group group = each.next();
-            NodeFit fit = new NodeFit(group.shape.demand());
-            if ((group.dependsOnCluster && concerns(news, group.shape))
-                    || news.nodes().stream().anyMatch(node -> fit.search(node) instanceof Fit)) {
+            if (!group.costly && group.shape.obstacles().isEmpty() && mayHelp(news, group)) {
                 each.remove();
                 ready.add(group);
             }
         }
+    }
+
+    private boolean mayHelp(View.News news, Group group) {
+        NodeFit fit = new NodeFit(state, group.shape);
+        return (group.dependsOnCluster && concerns(news, group.shape))
+                || (news.pools() && !group.shape.claims().specs().isEmpty())
+                || news.nodes().stream()
+                        .anyMatch(node -> fit.search(node) instanceof Fit || fit.effort() > Limits.EFFORT_PER_TURN);
     }
 
     private boolean concerns(View.News news, Shape shape) {
@@ -138,16 +154,19 @@ final class PendingQueue {
                 || news.left().stream().anyMatch(pod -> shape.heeds(pod, true, state.fixtures()));
     }
 
-    /** Brings the reasons of the groups that have rested longest up to date. */
+    /** Brings the reasons of the groups that have rested longest up to date. A costly one ends the round. */
     void refreshReasons() {
         for (Group group : resting.stream().limit(GROUPS_PER_REFRESH).toList()) {
             resting.remove(group);
             if (placer.place(group.shape) instanceof Explanation explanation) {
                 resting.add(group);
-                group.dependsOnCluster = explanation.dependsOnCluster();
+                group.restOn(explanation);
                 if (!explanation.equals(group.toldToAll)) {
                     group.toldToAll = explanation;
                     group.pods.forEach(pod -> onWaiting.accept(pod, explanation));
+                }
+                if (group.costly) {
+                    return;
                 }
             } else {
                 ready.add(group);

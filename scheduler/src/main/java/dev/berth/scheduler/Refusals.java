@@ -21,7 +21,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Pods that an admission policy or a volume provisioner turned down. Nothing tells when either would decide otherwise,
+ * Pods that an admission policy, a volume provisioner or a device driver turned down. Nothing tells when it would decide otherwise,
  * so these alone are tried again on a timer. They hold nothing meanwhile.
  */
 final class Refusals {
@@ -70,7 +70,8 @@ final class Refusals {
                 pod.getPriority(),
                 pod.getLabels(),
                 pod.getTerminating(),
-                Demands.withPreferences(pod.getDemand(), steered));
+                Demands.withPreferences(pod.getDemand(), steered),
+                pod.getClaims());
     }
 
     boolean isResting(String uid) {

@@ -39,6 +39,11 @@ final class Reporter implements AutoCloseable {
     /** Events are a courtesy. Past this many the oldest are dropped, as kube-scheduler's recorder drops its own. */
     private static final int EVENTS_MAX = 5000;
 
+    /** Claims are made and given back within this time, and a condition would only be one more write. */
+    private static final Duration GRACE = Duration.ofSeconds(3);
+
+    private record Deferred(Wait report, long sinceNanos) {}
+
     private record Wait(PodFacts pod, Explanation explanation) {}
 
     private final ApiServer api;
@@ -46,6 +51,7 @@ final class Reporter implements AutoCloseable {
     private final Set<String> told = new HashSet<>();
     private final Map<String, Wait> first = new LinkedHashMap<>();
     private final Map<String, Wait> updates = new LinkedHashMap<>();
+    private final Map<String, Deferred> deferred = new LinkedHashMap<>();
     private final Deque<Runnable> events = new ArrayDeque<>();
     private final Thread thread = new Thread(this::work, "berth-reporter");
     private long slowAt = System.nanoTime();
@@ -59,13 +65,31 @@ final class Reporter implements AutoCloseable {
 
     synchronized void waiting(PodFacts pod, Explanation explanation) {
         String uid = pod.getUid();
+        deferred.remove(uid);
         (told.add(uid) || first.containsKey(uid) ? first : updates).put(uid, new Wait(pod, explanation));
         notifyAll();
+    }
+
+    /** For a wait that usually ends by itself. It is told only if it lasts. */
+    synchronized void waitingBriefly(PodFacts pod, Explanation explanation) {
+        deferred.merge(
+                pod.getUid(),
+                new Deferred(new Wait(pod, explanation), System.nanoTime()),
+                (old, next) -> new Deferred(next.report(), old.sinceNanos()));
+    }
+
+    synchronized void tellLastingWaits() {
+        long now = System.nanoTime();
+        deferred.values().stream()
+                .takeWhile(each -> now - each.sinceNanos() > GRACE.toNanos())
+                .toList()
+                .forEach(each -> waiting(each.report().pod(), each.report().explanation()));
     }
 
     /** The pod waits no more. */
     synchronized void forget(String uid) {
         told.remove(uid);
+        deferred.remove(uid);
         first.remove(uid);
         updates.remove(uid);
     }

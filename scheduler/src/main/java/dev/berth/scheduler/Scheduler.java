@@ -1,7 +1,9 @@
 package dev.berth.scheduler;
 
+import dev.berth.core.place.Cause;
 import dev.berth.core.place.Explanation;
 import dev.berth.core.state.ClusterState;
+import dev.berth.core.state.Fixtures;
 import dev.berth.core.state.NodeState;
 import dev.berth.core.state.Transitions;
 import dev.berth.kube.ApiServer;
@@ -11,7 +13,11 @@ import dev.berth.kube.Remit;
 import dev.berth.ledger.client.Follower;
 import dev.berth.ledger.client.Session;
 import dev.berth.scheduler.bind.Binder;
+import dev.berth.scheduler.bind.ClaimPlan;
+import dev.berth.schemas.AbandonClaim;
 import dev.berth.schemas.EventBatch;
+import dev.berth.schemas.FixtureObserved;
+import dev.berth.schemas.FixtureRemoved;
 import dev.berth.schemas.GapOpened;
 import dev.berth.schemas.Holding;
 import dev.berth.schemas.PlacementRejected;
@@ -65,12 +71,16 @@ public final class Scheduler implements AutoCloseable {
         subscription = session.subscribe(batch -> inbox.add(() -> onBatch(batch)));
         view = new View(ClusterState.of(subscription.rows()));
         reporter = new Reporter(api, mirror);
-        queue = new PendingQueue(view.state(), reporter::waiting);
+        queue = new PendingQueue(view.state(), this::onWaiting);
         binder = new Binder(api, mirror, remit, new Outcomes(), metrics);
     }
 
     /** Runs until it is interrupted or its session is superseded. */
     public void run() throws InterruptedException {
+        view.state()
+                .claims()
+                .all()
+                .forEach(row -> binder.claimChanged(row.getClaim().getName(), row));
         view.state().pods().stream().map(row -> row.getPod().getUid()).toList().forEach(this::track);
         while (true) {
             react();
@@ -113,11 +123,46 @@ public final class Scheduler implements AutoCloseable {
         if (uid != null) {
             track(uid);
         }
-        if (event instanceof PlacementRejected) {
+        for (String claim : view.takeChangedClaims()) {
+            binder.claimChanged(claim, view.committedClaim(claim));
+            List.copyOf(view.state().claims().waitersOf(claim)).forEach(this::track);
+        }
+        if (isOfDeviceClass(event)) {
+            view.state().pods().stream()
+                    .filter(row -> row.getHolding() == null
+                            && !row.getPod().getClaims().isEmpty())
+                    .toList()
+                    .forEach(row -> track(row.getPod().getUid()));
+        } else if (event instanceof PlacementRejected) {
             rejections.increment();
         } else if (event instanceof GapOpened) {
             reconciled = false;
             binder.pause();
+        }
+    }
+
+    private static boolean isOfDeviceClass(Object event) {
+        return (event instanceof FixtureObserved observed
+                        && Fixtures.isClass(observed.getFixture().getKey()))
+                || (event instanceof FixtureRemoved removed && Fixtures.isClass(removed.getKey()));
+    }
+
+    private void onWaiting(PodFacts pod, Explanation explanation) {
+        if (!pod.getClaims().isEmpty() && !explanation.obstacles().isEmpty()) {
+            reporter.waitingBriefly(pod, explanation);
+        } else {
+            reporter.waiting(pod, explanation);
+        }
+        if (explanation.has(kind -> kind == Cause.Kind.CLAIM_REACH)) {
+            // The ledger grants this only for a claim that no placed pod uses.
+            view.state().claims().of(pod).stream()
+                    .filter(row -> row.getHolding() != null
+                            && row.getHolding().getReach() != null
+                            && view.state()
+                                    .claims()
+                                    .holdersOf(row.getClaim().getName())
+                                    .isEmpty())
+                    .forEach(row -> outbox.add(new AbandonClaim(row.getClaim().getName(), row.getAttempt())));
         }
     }
 
@@ -138,8 +183,17 @@ public final class Scheduler implements AutoCloseable {
                 queue.add(refusals.steeredAway(row.getPod()));
             }
         } else if (!view.isProposed(uid)) {
-            binder.carryOut(row.getPod(), row.getAttempt(), holding);
+            binder.carryOut(row.getPod(), row.getAttempt(), holding, claimPlans(row.getPod()));
         }
+    }
+
+    private List<ClaimPlan> claimPlans(PodFacts pod) {
+        return pod.getClaims().stream()
+                .map(use -> ClaimPlan.of(
+                        use.getName(),
+                        view.committedClaim(use.getName()),
+                        view.state().pools()))
+                .toList();
     }
 
     private void react() {
@@ -163,6 +217,7 @@ public final class Scheduler implements AutoCloseable {
         if (System.nanoTime() - choresAt > CHORES.toNanos()) {
             choresAt = System.nanoTime();
             queue.refreshReasons();
+            reporter.tellLastingWaits();
             refusals.takeDue().forEach(this::track);
         }
     }

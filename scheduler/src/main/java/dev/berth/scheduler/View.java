@@ -7,11 +7,16 @@ import dev.berth.core.place.Checks;
 import dev.berth.core.place.Fit;
 import dev.berth.core.place.Shape;
 import dev.berth.core.place.Verdict;
+import dev.berth.core.state.Claims;
 import dev.berth.core.state.ClusterState;
 import dev.berth.core.state.NodeState;
 import dev.berth.core.state.RowKey;
 import dev.berth.core.state.Transitions;
 import dev.berth.schemas.Bound;
+import dev.berth.schemas.ClaimGrant;
+import dev.berth.schemas.ClaimReserved;
+import dev.berth.schemas.ClaimRow;
+import dev.berth.schemas.ClaimUse;
 import dev.berth.schemas.Holding;
 import dev.berth.schemas.Place;
 import dev.berth.schemas.Placed;
@@ -22,10 +27,12 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Committed state with the scheduler's own proposals laid over it, so that it can go on proposing without waiting. */
@@ -35,10 +42,17 @@ final class View {
     /** The committed row beneath each proposal that the ledger has not answered. */
     private final Map<String, PodRow> beneath = new HashMap<>();
 
+    /** The same for claims. Such a claim belongs to the proposal of the one pod that is named with it. */
+    private final Map<String, ClaimProposal> claimsBeneath = new HashMap<>();
+
+    private final Set<String> changedClaims = new LinkedHashSet<>();
     private final Set<String> changedNodes = new HashSet<>();
     private final List<PodFacts> came = new ArrayList<>();
     private final List<PodFacts> left = new ArrayList<>();
     private boolean reshaped;
+    private boolean poolsChanged;
+
+    private record ClaimProposal(String pod, ClaimRow committed) {}
 
     /**
      * What has happened since the last look.
@@ -46,10 +60,11 @@ final class View {
      * @param nodes where room may have appeared or vanished
      * @param came with {@code left}, the pods that began or ceased to hold something; one that changed did both
      * @param reshaped whether a node, a device or a fixture has changed
+     * @param pools whether claims may fare differently on nodes that are not named
      */
-    record News(List<NodeState> nodes, List<PodFacts> came, List<PodFacts> left, boolean reshaped) {
+    record News(List<NodeState> nodes, List<PodFacts> came, List<PodFacts> left, boolean reshaped, boolean pools) {
         boolean isEmpty() {
-            return nodes.isEmpty() && came.isEmpty() && left.isEmpty() && !reshaped;
+            return nodes.isEmpty() && came.isEmpty() && left.isEmpty() && !reshaped && !pools;
         }
     }
 
@@ -71,16 +86,37 @@ final class View {
 
     Place propose(String uid, Fit fit) {
         PodRow committed = requireNonNull(state.pod(uid));
-        long attempt = committed.getAttempt() + 1;
-        overlay(committed, attempt, fit.reservation(Instant.EPOCH));
-        return new Place(
-                uid, attempt, fit.node().name(), Fit.picks(committed.getPod().getDemand(), fit.grants()));
+        Place place = fit.proposal(committed);
+        for (ClaimReserved reserved : fit.claimReservations(state, committed.getPod(), Instant.EPOCH)) {
+            claimsBeneath.put(
+                    reserved.getClaim(),
+                    new ClaimProposal(uid, requireNonNull(state.claims().named(reserved.getClaim()))));
+            Transitions.apply(state, reserved);
+        }
+        overlay(committed, place.getAttempt(), fit.reservation(Instant.EPOCH));
+        return place;
+    }
+
+    @Nullable
+    ClaimRow committedClaim(String name) {
+        ClaimProposal proposal = claimsBeneath.get(name);
+        return proposal == null ? state.claims().named(name) : proposal.committed();
     }
 
     void apply(Object event) {
+        String claim = Transitions.claimOf(event);
+        if (claim != null) {
+            changeClaim(claim, () -> {
+                removeProposal(claim);
+                Transitions.apply(state, event);
+            });
+            return;
+        }
         String uid = Transitions.podOf(event);
         if (uid == null) {
+            long poolStamp = state.pools().stamp();
             RowKey row = Transitions.apply(state, event);
+            poolsChanged |= state.pools().stamp() != poolStamp;
             reshaped |= row.kind() != RowKey.Kind.CLUSTER;
             if (row.kind() == RowKey.Kind.NODE || row.kind() == RowKey.Kind.DEVICE) {
                 changedNodes.add(row.name());
@@ -96,6 +132,13 @@ final class View {
         Transitions.apply(state, event);
         if (committed != null && before != null && event instanceof PodObserved) {
             overlay(requireNonNull(state.pod(uid)), before.getAttempt(), requireNonNull(before.getHolding()));
+        } else if (committed != null) {
+            for (ClaimUse use : committed.getPod().getClaims()) {
+                ClaimProposal proposal = claimsBeneath.get(use.getName());
+                if (proposal != null && proposal.pod().equals(uid)) {
+                    changeClaim(use.getName(), () -> removeProposal(use.getName()));
+                }
+            }
         }
         // A node has been charged for its reservation since the proposal, so neither of these two changes it.
         if (event instanceof Placed) {
@@ -106,10 +149,18 @@ final class View {
         }
     }
 
+    /** The names of the claims that have changed since the last look. */
+    List<String> takeChangedClaims() {
+        List<String> names = List.copyOf(changedClaims);
+        changedClaims.clear();
+        return names;
+    }
+
     News takeNews() {
         List<NodeState> nodes =
                 changedNodes.stream().map(state::node).filter(Objects::nonNull).toList();
-        News news = new News(nodes, List.copyOf(came), List.copyOf(left), reshaped);
+        News news = new News(nodes, List.copyOf(came), List.copyOf(left), reshaped, poolsChanged);
+        poolsChanged = false;
         changedNodes.clear();
         came.clear();
         left.clear();
@@ -126,7 +177,7 @@ final class View {
             if (!holding.getBound() && !isProposed(pod.getUid())) {
                 state.put(new PodRow(pod, row.getAttempt(), null));
                 Verdict verdict = new Checks(state, Shape.of(state, pod))
-                        .verify(state.node(node.name()), Fit.picks(pod.getDemand(), holding.getGrants()));
+                        .verify(state.node(node.name()), Fit.picks(pod.getDemand(), holding.getGrants()), List.of());
                 state.put(row);
                 if (verdict instanceof Cause cause && !cause.kind().bindsNewcomersOnly()) {
                     lapsed.put(pod.getUid(), cause);
@@ -134,6 +185,30 @@ final class View {
             }
         }
         return lapsed;
+    }
+
+    private void changeClaim(String name, Runnable change) {
+        List<ClaimGrant> before = Claims.grantsOf(state.claims().named(name));
+        change.run();
+        List<ClaimGrant> after = Claims.grantsOf(state.claims().named(name));
+        changedClaims.add(name);
+        if (!before.equals(after)) {
+            for (NodeState node : state.pools()
+                    .nodesTouchedBy(
+                            Stream.concat(before.stream(), after.stream()).toList())) {
+                changedNodes.add(node.name());
+                poolsChanged |= node.name().isEmpty();
+            }
+            // A device that is not listed may have kept any other of its pool from being granted.
+            poolsChanged |= before.stream().anyMatch(grant -> state.pools().device(grant.getDevice()) == null);
+        }
+    }
+
+    private void removeProposal(String claim) {
+        ClaimProposal proposal = claimsBeneath.remove(claim);
+        if (proposal != null) {
+            state.put(proposal.committed());
+        }
     }
 
     private void overlay(PodRow committed, long attempt, Holding holding) {

@@ -45,6 +45,13 @@ public final class DemoFleet implements AutoCloseable {
                 .cards(4, 15360)
                 .model("Tesla T4")
                 .build());
+        cluster.put(MockClaims.deviceClass());
+        for (int i = 1; i <= 2; i++) {
+            MockNode node =
+                    new MockNode("h100-" + i, Plugin.DRA).cards(4, 81559).model("NVIDIA H100 80GB HBM3");
+            cluster.register(node.build());
+            cluster.put(node.slice());
+        }
         kubelets = new KubeletStandIn(cluster, cluster, Faults.NONE, Duration.ofSeconds(1), delivery -> {});
     }
 
@@ -87,7 +94,7 @@ public final class DemoFleet implements AutoCloseable {
 
     private void arrive() {
         int number = ++arrivals;
-        int kind = random.nextInt(10);
+        int kind = random.nextInt(12);
         MockPod pod;
         if (kind < 4) {
             pod = new MockPod("serving", "model-" + number)
@@ -101,6 +108,9 @@ public final class DemoFleet implements AutoCloseable {
         } else if (kind < 7) {
             pod = new MockPod("research", "notebook-" + number)
                     .container(Map.of(HamiRequests.GPU, 1, HamiRequests.MEMORY_PERCENT, 25));
+        } else if (kind < 9) {
+            cluster.put(MockClaims.claim("research", "tune-" + number, 1 + random.nextInt(2)));
+            pod = new MockPod("research", "tune-" + number).claim("tune-" + number);
         } else {
             pod = new MockPod("training", "job-" + number).gpus(1 << random.nextInt(4));
         }

@@ -6,12 +6,15 @@ import dev.berth.kube.ApiException;
 import dev.berth.kube.ApiServer;
 import dev.berth.kube.Mirror;
 import dev.berth.kube.Pods;
+import dev.berth.kube.dra.ClaimReader;
 import dev.berth.kube.hami.HamiRequests;
+import dev.berth.schemas.ClaimUse;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodStatus;
 import io.fabric8.kubernetes.api.model.PodStatusBuilder;
 import io.fabric8.kubernetes.api.model.Quantity;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -25,6 +28,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -118,8 +122,9 @@ public final class KubeletStandIn implements AutoCloseable {
         takenUp.add(Pods.uid(pod));
         try {
             faults.before(Faults.Step.ADMIT, pod);
+            checkClaims(pod);
             List<Container> containers = Pods.containers(pod);
-            for (int position = 0; position < containers.size() && plugin != Plugin.STOCK; position++) {
+            for (int position = 0; position < containers.size() && plugin.isHami(); position++) {
                 Quantity count =
                         containers.get(position).getResources().getLimits().get(HamiRequests.GPU);
                 if (count != null && count.getNumericalAmount().signum() > 0) {
@@ -149,6 +154,24 @@ public final class KubeletStandIn implements AutoCloseable {
                     pullDelay.toMillis(),
                     TimeUnit.MILLISECONDS);
         });
+    }
+
+    /** The kubelet never starts a pod that its claims are not reserved for. Failing it makes that plain. */
+    private void checkClaims(Pod pod) throws HamiPlugin.Failed {
+        for (ClaimUse use : ClaimReader.usesOf(pod)) {
+            Predicate<ResourceClaim> isReserved = claim -> ClaimReader.consumersOf(claim).stream()
+                    .anyMatch(each -> each.getUid().equals(Pods.uid(pod)));
+            boolean reserved = Optional.ofNullable(mirror.get(ResourceClaim.class, use.getName()))
+                    .filter(isReserved)
+                    .or(() -> api.readClaim(
+                                    pod.getMetadata().getNamespace(),
+                                    use.getName().substring(use.getName().indexOf('/') + 1))
+                            .filter(isReserved))
+                    .isPresent();
+            if (!reserved) {
+                throw new HamiPlugin.Failed("the pod is not allowed to use the resource claim " + use.getName());
+            }
+        }
     }
 
     private void report(Pod admitted, PodStatus status) {

@@ -12,12 +12,15 @@ import dev.berth.kube.plugin.CountedGpus;
 import dev.berth.kube.read.DeviceRequests;
 import io.fabric8.kubernetes.api.model.DeleteOptions;
 import io.fabric8.kubernetes.api.model.DeleteOptionsBuilder;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.NodeSystemInfo;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import io.fabric8.kubernetes.api.model.coordination.v1.LeaseBuilder;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
@@ -33,7 +36,6 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.json.JsonMapper;
 
 /** Fake GPUs in a real cluster. Every node that it changes is marked, and it changes no node that shows signs of real ones. */
 public record MockFleet(KubernetesClient client) {
@@ -43,8 +45,13 @@ public record MockFleet(KubernetesClient client) {
     private static final String HEARTBEATS = "kube-node-lease";
     private static final int CARD_MIB = 81920;
     private static final int HEARTBEAT_VALID_SECONDS = 40;
-    private static final List<String> LABELS =
-            List.of(MARK, Plugin.LABEL, "nvidia.com/gpu.product", "nvidia.com/gpu.count", "nvidia.com/gpu.memory");
+    private static final List<String> LABELS = List.of(
+            MARK,
+            Plugin.LABEL,
+            MockClaims.PRESENT,
+            "nvidia.com/gpu.product",
+            "nvidia.com/gpu.count",
+            "nvidia.com/gpu.memory");
     private static final List<String> ANNOTATIONS =
             List.of(HamiCards.REGISTER, CountedGpus.VOUCHED, NodeLock.ANNOTATION);
     private static final Pattern GPU_SIGN = Pattern.compile(
@@ -60,7 +67,7 @@ public record MockFleet(KubernetesClient client) {
         } else if (!CREATED.equals(existing.getMetadata().getLabels().get(MARK))) {
             throw new ClusterException("the node " + name + " exists, and is not a mock");
         }
-        fit(name, gpus, plugin, CREATED, true);
+        fit(name, gpus, plugin, CREATED, true, existing == null);
         // The API server taints a new node as not ready. The soft taint steers a real scheduler's pods to real nodes.
         Map<String, String> taint = Map.of("key", MARK, "effect", "PreferNoSchedule");
         merge(name, "", Map.of("spec", Map.of("taints", List.of(taint))));
@@ -87,7 +94,7 @@ public record MockFleet(KubernetesClient client) {
                 .filter(key -> mark == null
                         || !(LABELS.contains(key) || ANNOTATIONS.contains(key) || key.equals(HamiRequests.GPU)))
                 .findFirst()
-                .or(() -> hasResourceSlices(name) ? Optional.of("a ResourceSlice") : Optional.empty());
+                .or(() -> hasRealSlices(name) ? Optional.of("a ResourceSlice") : Optional.empty());
         if (sign.isPresent()) {
             throw new ClusterException(
                     "the node " + name + " may have real GPUs, as it has " + sign.get() + "; it was left alone");
@@ -95,12 +102,19 @@ public record MockFleet(KubernetesClient client) {
         NodeSystemInfo system = node.getStatus().getNodeInfo();
         boolean hasKubelet = system != null
                 && !requireNonNullElse(system.getKubeletVersion(), "").isEmpty();
-        fit(name, gpus, plugin, requireNonNullElse(mark, DRESSED), !hasKubelet);
+        fit(name, gpus, plugin, requireNonNullElse(mark, DRESSED), !hasKubelet, mark == null);
     }
 
     /** Returns a line for each node that it deleted or restored. */
     public List<String> clean() {
         List<String> done = new ArrayList<>();
+        if (servesDra()) {
+            client.resources(ResourceSlice.class).withLabel(MARK).delete();
+            client.resources(DeviceClass.class)
+                    .withLabel(MARK)
+                    .delete()
+                    .forEach(deleted -> done.add("Deleted the device class " + deleted.getName()));
+        }
         for (Node node : client.nodes().withLabel(MARK).list().getItems()) {
             String name = node.getMetadata().getName();
             if (CREATED.equals(node.getMetadata().getLabels().get(MARK))) {
@@ -160,20 +174,37 @@ public record MockFleet(KubernetesClient client) {
         }
     }
 
-    /** A server without DRA answers 404, which the client gives as null. */
-    private boolean hasResourceSlices(String node) {
-        String slices =
-                client.raw("/apis/resource.k8s.io/v1/resourceslices?limit=1&fieldSelector=spec.nodeName%3D" + node);
-        return slices != null
-                && !new JsonMapper().readTree(slices).path("items").isEmpty();
+    private boolean servesDra() {
+        return client.getApiResources(HasMetadata.getApiVersion(ResourceSlice.class)) != null;
+    }
+
+    private boolean hasRealSlices(String node) {
+        return servesDra()
+                && !client.resources(ResourceSlice.class)
+                        .withField("spec.nodeName", node)
+                        .withoutLabel(MARK)
+                        .list()
+                        .getItems()
+                        .isEmpty();
+    }
+
+    /** Adds the device class that claims for the mock's cards name, unless the cluster has one. */
+    public void prepare(Plugin plugin) {
+        if (plugin == Plugin.DRA && !servesDra()) {
+            throw new ClusterException(
+                    "the API server does not serve resource.k8s.io/v1, which came with Kubernetes 1.34");
+        }
+        DeviceClass deviceClass = MockClaims.deviceClass();
+        if (plugin == Plugin.DRA && client.resource(deviceClass).get() == null) {
+            deviceClass.getMetadata().setLabels(Map.of(MARK, CREATED));
+            client.resource(deviceClass).create();
+        }
     }
 
     /** The mark goes on first, so that whatever an interrupted run leaves can be cleaned. */
-    private void fit(String name, int gpus, Plugin plugin, String mark, boolean played) {
-        Node registration = new MockNode(name, plugin)
-                .cards(gpus, CARD_MIB)
-                .label(MARK, mark)
-                .build();
+    private void fit(String name, int gpus, Plugin plugin, String mark, boolean played, boolean isNew) {
+        MockNode mock = new MockNode(name, plugin).cards(gpus, CARD_MIB).label(MARK, mark);
+        Node registration = mock.build();
         Map<String, @Nullable String> labels = absent(LABELS);
         LABELS.stream()
                 .filter(key -> played || !key.equals(Plugin.LABEL))
@@ -181,10 +212,16 @@ public record MockFleet(KubernetesClient client) {
                         labels.put(key, registration.getMetadata().getLabels().get(key)));
         Map<String, @Nullable String> annotations = new HashMap<>();
         annotations.put(HamiCards.REGISTER, Pods.annotation(registration, HamiCards.REGISTER));
-        annotations.put(
-                CountedGpus.VOUCHED, plugin == Plugin.STOCK ? "true" : null); // It may have been a HAMi mock before.
+        annotations.put(CountedGpus.VOUCHED, plugin.isHami() ? null : "true"); // It may have been a HAMi mock before.
         merge(name, "", Map.of("metadata", Map.of("labels", labels, "annotations", annotations)));
         setCount(name, registration.getStatus().getCapacity().get(HamiRequests.GPU));
+        ResourceSlice slice = mock.slice();
+        slice.getMetadata().setLabels(Map.of(MARK, mark));
+        if (plugin == Plugin.DRA) {
+            client.resource(slice).forceConflicts().serverSideApply();
+        } else if (!isNew) {
+            client.resource(slice).delete();
+        }
     }
 
     private void setCount(String name, @Nullable Quantity count) {

@@ -9,11 +9,22 @@ import io.fabric8.kubernetes.api.model.NodeSpec;
 import io.fabric8.kubernetes.api.model.NodeStatusBuilder;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.Quantity;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceAttribute;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceAttributeBuilder;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceBuilder;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceCapacity;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceTaint;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourcePool;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceSliceBuilder;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceSliceSpec;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.function.Function;
 
 /** Builds a Node as its kubelet and device plugin would have registered it. */
 public final class MockNode {
@@ -81,7 +92,9 @@ public final class MockNode {
         Map<String, String> annotations = new HashMap<>();
         Map<String, Quantity> capacity = new HashMap<>(resources);
         Map<String, Quantity> allocatable = new HashMap<>(resources);
-        if (cards > 0) {
+        if (cards > 0 && plugin == Plugin.DRA) {
+            allLabels.put(MockClaims.PRESENT, "true");
+        } else if (cards > 0) {
             int perCard = plugin == Plugin.STOCK ? 1 : slots;
             capacity.put(HamiRequests.GPU, new Quantity(Integer.toString(cards * perCard)));
             allocatable.put(HamiRequests.GPU, new Quantity(Integer.toString((cards - unhealthy.size()) * perCard)));
@@ -108,6 +121,44 @@ public final class MockNode {
                                 .withStatus("True")
                                 .build())
                         .build())
+                .build();
+    }
+
+    /** What NVIDIA's DRA driver would publish for the node. */
+    public ResourceSlice slice() {
+        ResourceSliceSpec spec = new ResourceSliceSpec();
+        spec.setDriver(MockClaims.DRIVER);
+        spec.setNodeName(name);
+        spec.setPool(new ResourcePool(1L, name, 1L));
+        for (int index = 0; index < cards; index++) {
+            Function<String, DeviceAttribute> text =
+                    value -> new DeviceAttributeBuilder().withString(value).build();
+            spec.getDevices()
+                    .add(new DeviceBuilder()
+                            .withName("gpu-" + index)
+                            .addToAttributes("type", text.apply("gpu"))
+                            .addToAttributes("uuid", text.apply(cardId(name, index)))
+                            .addToAttributes("productName", text.apply(model))
+                            .addToAttributes("brand", text.apply("Nvidia"))
+                            .addToAttributes("resource.kubernetes.io/pcieRoot", text.apply("pci0000:0" + index / 2))
+                            .addToAttributes(
+                                    "cudaComputeCapability",
+                                    new DeviceAttributeBuilder()
+                                            .withVersion("8.0.0")
+                                            .build())
+                            .addToCapacity("memory", new DeviceCapacity(null, new Quantity(memoryMiB + "Mi")))
+                            .withTaints(
+                                    unhealthy.contains(index)
+                                            ? List.of(new DeviceTaint(
+                                                    "NoSchedule", MockClaims.DRIVER + "/xid", null, "79"))
+                                            : List.of())
+                            .build());
+        }
+        return new ResourceSliceBuilder()
+                .withMetadata(new ObjectMetaBuilder()
+                        .withName(MockClaims.sliceName(name))
+                        .build())
+                .withSpec(spec)
                 .build();
     }
 

@@ -7,6 +7,7 @@ import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.ObjectMetaFluent;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
+import io.fabric8.kubernetes.api.model.PodResourceClaim;
 import io.fabric8.kubernetes.api.model.PodSpecBuilder;
 import io.fabric8.kubernetes.api.model.PodSpecFluent;
 import io.fabric8.kubernetes.api.model.Quantity;
@@ -54,6 +55,26 @@ public final class MockPod {
     /** Adds a container with whole cards. */
     public MockPod gpus(int count) {
         return container(Map.of(HamiRequests.GPU, count));
+    }
+
+    /** Adds a container with the devices of that resource claim. */
+    public MockPod claim(String claim) {
+        return withClaim(new PodResourceClaim("devices" + containers, claim, null));
+    }
+
+    /** Adds a container with the devices of a claim that is to be made from that template. */
+    public MockPod claimFrom(String template) {
+        return withClaim(new PodResourceClaim("devices" + containers, null, template));
+    }
+
+    private MockPod withClaim(PodResourceClaim claim) {
+        return container(Map.of())
+                .spec(spec -> spec.addToResourceClaims(claim)
+                        .editLastContainer()
+                        .editResources()
+                        .addNewClaim(claim.getName(), null)
+                        .endResources()
+                        .endContainer());
     }
 
     /** Makes an init container of the one that was added last. */

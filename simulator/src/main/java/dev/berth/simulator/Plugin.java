@@ -6,6 +6,9 @@ import org.jspecify.annotations.Nullable;
 /** The device plugins that the stand-in can play. HAMi's versions differ in the ways that the methods name. */
 public enum Plugin {
     STOCK,
+
+    /** NVIDIA's DRA driver, which publishes a slice and leaves the Node alone. */
+    DRA,
     HAMI_2_7,
     HAMI_2_8,
     HAMI_2_9,
@@ -17,6 +20,10 @@ public enum Plugin {
     static @Nullable Plugin of(@Nullable Node node) {
         String name = node == null ? null : node.getMetadata().getLabels().get(LABEL);
         return name == null ? null : valueOf(name);
+    }
+
+    public boolean isHami() {
+        return compareTo(HAMI_2_7) >= 0;
     }
 
     boolean registersJson() {

@@ -6,6 +6,7 @@ import dev.berth.kube.MetadataPatch;
 import dev.berth.kube.Mirror;
 import dev.berth.kube.PodEvent;
 import dev.berth.kube.Pods;
+import dev.berth.kube.dra.ClaimReader;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.NodeBuilder;
@@ -15,11 +16,17 @@ import io.fabric8.kubernetes.api.model.PodBuilder;
 import io.fabric8.kubernetes.api.model.PodConditionBuilder;
 import io.fabric8.kubernetes.api.model.PodStatus;
 import io.fabric8.kubernetes.api.model.PodStatusBuilder;
+import io.fabric8.kubernetes.api.model.resource.v1.AllocationResult;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimBuilder;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimConsumerReference;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimStatus;
 import java.net.HttpURLConnection;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -28,10 +35,11 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Pods and nodes in memory, with the API server's rules for versions and bindings. It is its own mirror. */
+/** Pods, nodes and the objects of DRA in memory, with the API server's rules for versions and bindings. It is its own mirror. */
 public final class SimulatedCluster implements ApiServer, Mirror {
     private final Map<String, Pod> pods = new ConcurrentHashMap<>();
     private final Map<String, Node> nodes = new ConcurrentHashMap<>();
+    private final Map<Class<?>, Map<String, HasMetadata>> others = new ConcurrentHashMap<>();
     private final List<Listener> listeners = new CopyOnWriteArrayList<>();
     private final AtomicLong versions = new AtomicLong();
 
@@ -51,7 +59,21 @@ public final class SimulatedCluster implements ApiServer, Mirror {
         Pod pod = pods.remove(key);
         if (pod != null) {
             announce(pod);
+            // As Kubernetes' controllers do with a claim that was made for one pod.
+            ClaimReader.usesOf(pod).stream()
+                    .map(use -> ofKind(ResourceClaim.class).remove(use.getName()))
+                    .filter(Objects::nonNull)
+                    .forEach(this::announceOther);
         }
+    }
+
+    /** Adds or replaces an object that is neither a pod nor a node. */
+    public void put(HasMetadata object) {
+        ObjectMeta metadata = object.getMetadata();
+        metadata.setUid(UUID.randomUUID().toString());
+        ofKind(object.getClass())
+                .put(metadata.getNamespace() == null ? metadata.getName() : Pods.key(object), stamped(object));
+        announceOther(object);
     }
 
     /** Adds the node, or writes its registration again as a device plugin would, keeping other annotations. */
@@ -131,6 +153,45 @@ public final class SimulatedCluster implements ApiServer, Mirror {
     }
 
     @Override
+    public Optional<ResourceClaim> readClaim(String namespace, String name) {
+        return Optional.ofNullable(get(ResourceClaim.class, namespace + "/" + name));
+    }
+
+    @Override
+    public ResourceClaim mark(ResourceClaim claim, Map<String, String> annotations, List<String> finalizers) {
+        return update(claim, next -> {
+            next.getMetadata().getAnnotations().putAll(annotations);
+            next.getMetadata().setFinalizers(finalizers);
+        });
+    }
+
+    @Override
+    public ResourceClaim reserve(
+            ResourceClaim claim,
+            @Nullable AllocationResult allocation,
+            List<ResourceClaimConsumerReference> consumers) {
+        return update(
+                claim,
+                next -> next.setStatus(new ResourceClaimStatus(
+                        allocation == null ? ClaimReader.allocationOf(next) : allocation, List.of(), consumers)));
+    }
+
+    @Override
+    public void deallocate(ResourceClaim claim) {
+        update(claim, next -> next.setStatus(null));
+    }
+
+    @Override
+    public <T extends HasMetadata> @Nullable T get(Class<T> kind, String key) {
+        return kind.cast(ofKind(kind).get(key));
+    }
+
+    @Override
+    public <T extends HasMetadata> List<T> list(Class<T> kind) {
+        return ofKind(kind).values().stream().map(kind::cast).toList();
+    }
+
+    @Override
     public long spell() {
         return 1;
     }
@@ -174,6 +235,25 @@ public final class SimulatedCluster implements ApiServer, Mirror {
             change.accept(next);
             return next;
         }));
+    }
+
+    private ResourceClaim update(ResourceClaim claim, Consumer<ResourceClaim> change) {
+        return (ResourceClaim) announceOther(ofKind(ResourceClaim.class).compute(Pods.key(claim), (key, old) -> {
+            ResourceClaim next = patched(
+                    new ResourceClaimBuilder((ResourceClaim) existing(old, key)).build(),
+                    MetadataPatch.ifUnchanged(claim));
+            change.accept(next);
+            return next;
+        }));
+    }
+
+    private Map<String, HasMetadata> ofKind(Class<?> kind) {
+        return others.computeIfAbsent(kind, unused -> new ConcurrentHashMap<>());
+    }
+
+    private HasMetadata announceOther(HasMetadata object) {
+        listeners.forEach(listener -> listener.otherChanged(object));
+        return object;
     }
 
     private <T extends HasMetadata> T patched(T copy, MetadataPatch patch) {

@@ -22,7 +22,11 @@ final class AllocationsCommand implements Callable<Integer> {
             List.of(
                     Column.of("CLUSTER", "cluster"),
                     Column.of("NAMESPACE", "namespace"),
-                    Column.of("POD", "pod"),
+                    new Column(
+                            "POD",
+                            item -> item.path("pod").isNull()
+                                    ? "(claim " + Output.text(item.path("claims")) + ")"
+                                    : Output.text(item.path("pod"))),
                     Column.of("NODE", "node"),
                     new Column("STATE", item -> item.path("bound").asBoolean() ? "bound" : "reserved"),
                     new Column("SINCE", item -> Output.text(item.path("since")).replaceFirst("\\.\\d+", "")),
@@ -40,7 +44,8 @@ final class AllocationsCommand implements Callable<Integer> {
                     "identified",
                     "device",
                     "memoryMiB",
-                    "cores"),
+                    "cores",
+                    "claims"),
             AllocationsCommand::rowPerDevice);
 
     @Mixin

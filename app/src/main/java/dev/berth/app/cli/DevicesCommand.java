@@ -38,7 +38,8 @@ final class DevicesCommand implements Callable<Integer> {
                     "cores",
                     "coresUsed",
                     "slots",
-                    "slotsUsed"),
+                    "slotsUsed",
+                    "dra"),
             List::of);
 
     @Mixin
@@ -53,6 +54,9 @@ final class DevicesCommand implements Callable<Integer> {
     private static Column fraction(String heading, String used, String total) {
         return new Column(
                 heading,
-                item -> item.path(used).asLong() + "/" + item.path(total).asLong());
+                item -> item.path(used).asLong() + "/"
+                        + (item.path(total).asLong() == 0
+                                ? "-"
+                                : item.path(total).asLong()));
     }
 }

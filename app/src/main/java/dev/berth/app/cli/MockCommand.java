@@ -38,8 +38,15 @@ final class MockCommand implements Callable<Integer> {
     private static final int ROUNDS_PER_HEARTBEAT = 20;
 
     enum Dialect {
-        HAMI,
-        PLUGIN
+        HAMI(Plugin.HAMI_2_10),
+        DRA(Plugin.DRA),
+        PLUGIN(Plugin.STOCK);
+
+        private final Plugin plugin;
+
+        Dialect(Plugin plugin) {
+            this.plugin = plugin;
+        }
     }
 
     @ParentCommand
@@ -60,7 +67,7 @@ final class MockCommand implements Callable<Integer> {
             names = "--dialect",
             paramLabel = "D",
             defaultValue = "hami",
-            description = "hami, or plugin for the stock plugin's bare count (default: hami).")
+            description = "hami, dra, or plugin for the stock plugin's bare count (default: hami).")
     Dialect dialect;
 
     @Option(names = "--on", paramLabel = "NODE", description = "Give this existing GPU-less node the cards.")
@@ -98,8 +105,9 @@ final class MockCommand implements Callable<Integer> {
 
     private void play(KubernetesClient client, MockFleet fleet, int count, PrintWriter out)
             throws InterruptedException {
-        Plugin plugin = dialect == Dialect.HAMI ? Plugin.HAMI_2_10 : Plugin.STOCK;
+        Plugin plugin = dialect.plugin;
         try (InformerMirror mirror = ClusterOptions.mirror(client)) {
+            fleet.prepare(plugin);
             if (on != null) {
                 fleet.dress(on, gpus, plugin);
             }

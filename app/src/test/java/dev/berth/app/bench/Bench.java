@@ -22,8 +22,11 @@ import picocli.CommandLine.Option;
         showDefaultValues = true,
         description = "Measures Berth beside kube-scheduler on fresh control planes, then the hand-off on one node.")
 public final class Bench implements Callable<Integer> {
-    private static final String ROWS = "backlog,live,constraints,misfits,hand-off";
+    private static final String ROWS = "backlog,live,constraints,misfits,dra-500,dra-2000,hand-off";
     private static final int SHARES = 40;
+
+    /** Half of the smaller cluster's devices. */
+    private static final int CLAIMS = 2000;
 
     @Option(names = "--nodes", defaultValue = "2000", description = "Nodes of 8 GPUs.")
     int nodes;
@@ -66,8 +69,8 @@ public final class Bench implements Callable<Integer> {
         }
         RateBenchmark rate = new RateBenchmark(folder, nodes, pods);
         System.out.printf(
-                "%,d whole-GPU pods on %,d nodes; %d cores; median of %d%n",
-                pods, nodes, Runtime.getRuntime().availableProcessors(), runs);
+                "%,d whole-GPU pods on %,d nodes, or in the dra rows %,d claims; %d cores; median of %d%n",
+                pods, nodes, CLAIMS, Runtime.getRuntime().availableProcessors(), runs);
         if (rows.contains("backlog")) {
             compare("backlog", contender -> rate.backlog(contender, false));
         }
@@ -79,6 +82,11 @@ public final class Bench implements Callable<Integer> {
         }
         if (rows.contains("misfits")) {
             compare("misfits", contender -> rate.live(contender, RateBenchmark.MISFITS));
+        }
+        for (int draNodes : List.of(500, 2000)) {
+            if (rows.contains("dra-" + draNodes)) {
+                compare("dra-" + draNodes, new RateBenchmark(folder, draNodes, CLAIMS)::claims);
+            }
         }
         if (rows.contains("hand-off")) {
             List<Duration> times = new ArrayList<>();

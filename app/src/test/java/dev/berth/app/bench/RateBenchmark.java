@@ -4,12 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.berth.app.rig.Audit;
 import dev.berth.app.rig.Child;
+import dev.berth.app.rig.ClaimAudit;
 import dev.berth.app.rig.ControlPlane;
 import dev.berth.app.rig.Waiting;
+import dev.berth.simulator.MockClaims;
 import dev.berth.simulator.MockNode;
 import dev.berth.simulator.MockPod;
 import dev.berth.simulator.Plugin;
 import io.fabric8.kubernetes.api.model.AffinityBuilder;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.LabelSelector;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodAffinity;
@@ -17,11 +20,13 @@ import io.fabric8.kubernetes.api.model.PodAffinityTerm;
 import io.fabric8.kubernetes.api.model.PodAffinityTermBuilder;
 import io.fabric8.kubernetes.api.model.PodAntiAffinity;
 import io.fabric8.kubernetes.api.model.TopologySpreadConstraintBuilder;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Whole-GPU pods bound per second, by Berth and by kube-scheduler, each time on a fresh control plane. */
 record RateBenchmark(Path folder, int nodes, int pods) {
@@ -42,15 +47,42 @@ record RateBenchmark(Path folder, int nodes, int pods) {
         try (ControlPlane plane = cluster();
                 BindWatch binds = new BindWatch(plane.config(ControlPlane.User.ADMIN))) {
             plane.createAll(constrained ? constrainedPods() : pods("pod", pods));
-            try (Child scheduler = contender.launch(folder, plane)) {
-                binds.await(1);
-                Duration cpuBefore = scheduler.cpuTime();
-                binds.await(pods);
-                return result(
-                        plane,
-                        binds.lastNanos() - binds.firstNanos(),
-                        scheduler.cpuTime().minus(cpuBefore));
-            }
+            return drain(contender, plane, binds);
+        }
+    }
+
+    /** A backlog of pods that each have a claim of their own for one device. */
+    Result claims(Contender contender) throws Exception {
+        try (ControlPlane plane = new ControlPlane(folder);
+                BindWatch binds = new BindWatch(plane.config(ControlPlane.User.ADMIN))) {
+            List<MockNode> fleet = IntStream.range(0, nodes)
+                    .mapToObj(i -> new MockNode("node-" + i, Plugin.DRA).cards(GPUS_PER_NODE, 81920))
+                    .toList();
+            plane.createAll(List.of(MockClaims.deviceClass()));
+            plane.createAll(fleet.stream()
+                    .<HasMetadata>flatMap(node -> Stream.of(node.build(), node.slice()))
+                    .toList());
+            plane.createAll(IntStream.range(0, pods)
+                    .boxed()
+                    .<HasMetadata>flatMap(i -> Stream.of(
+                            MockClaims.claim("default", "pod-" + i, 1),
+                            new MockPod("default", "pod-" + i).claim("pod-" + i).build()))
+                    .toList());
+            Result result = drain(contender, plane, binds);
+            assertThat(new ClaimAudit(plane).faults()).isEmpty();
+            return result;
+        }
+    }
+
+    private Result drain(Contender contender, ControlPlane plane, BindWatch binds) throws IOException {
+        try (Child scheduler = contender.launch(folder, plane)) {
+            binds.await(1);
+            Duration cpuBefore = scheduler.cpuTime();
+            binds.await(pods);
+            return result(
+                    plane,
+                    binds.lastNanos() - binds.firstNanos(),
+                    scheduler.cpuTime().minus(cpuBefore));
         }
     }
 

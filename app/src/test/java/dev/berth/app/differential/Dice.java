@@ -24,6 +24,10 @@ abstract class Dice {
         this.prefix = prefix;
     }
 
+    Dice(long seed) {
+        this(new Random(seed * 0x9E3779B97F4A7C15L), "s" + seed + "-");
+    }
+
     /** Leaves out the keys whose value is null. */
     static Map<String, Object> map(Object... pairs) {
         Map<String, Object> map = new LinkedHashMap<>();

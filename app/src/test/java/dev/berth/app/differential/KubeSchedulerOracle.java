@@ -13,11 +13,11 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -27,7 +27,7 @@ final class KubeSchedulerOracle implements AutoCloseable {
     private final HttpServer extender;
     private final Child scheduler;
 
-    KubeSchedulerOracle(Path folder, ControlPlane plane) throws IOException {
+    KubeSchedulerOracle(Path folder, ControlPlane plane, String... flags) throws IOException {
         JsonMapper json = new JsonMapper();
         System.setProperty("sun.net.httpserver.nodelay", "true");
         extender = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
@@ -59,7 +59,11 @@ final class KubeSchedulerOracle implements AutoCloseable {
         scheduler = new Child(
                 folder,
                 Map.of(),
-                List.of(Tools.controlPlane("kube-scheduler"), "--config=" + config, "--secure-port=0"));
+                Stream.concat(
+                                Stream.of(
+                                        Tools.controlPlane("kube-scheduler"), "--config=" + config, "--secure-port=0"),
+                                Stream.of(flags))
+                        .toList());
     }
 
     /** For a pod that has been tried. The extender is not called when no node passes. */

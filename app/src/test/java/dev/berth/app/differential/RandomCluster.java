@@ -3,8 +3,6 @@ package dev.berth.app.differential;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Random;
-import tools.jackson.databind.json.JsonMapper;
 
 /** A small cluster and pods for it, drawn from a vocabulary so narrow that constraints often meet. */
 final class RandomCluster extends Dice {
@@ -12,17 +10,9 @@ final class RandomCluster extends Dice {
 
     private static final String DRIVER = "csi.example.com";
     private final RandomPods pods;
-    private final JsonMapper json = new JsonMapper();
-
-    /** An object to create, and what is to become of it afterwards. */
-    record Part(Map<String, Object> object, Map<String, Object> status, boolean terminating) {
-        Part(Map<String, Object> object, Map<String, Object> status) {
-            this(object, status, false);
-        }
-    }
 
     RandomCluster(long seed) {
-        super(new Random(seed * 0x9E3779B97F4A7C15L), "s" + seed + "-");
+        super(seed);
         pods = new RandomPods(random, prefix);
     }
 
@@ -54,10 +44,6 @@ final class RandomCluster extends Dice {
 
     Map<String, Object> probe(int number) {
         return pods.pod("probe" + number, "probed", false);
-    }
-
-    String toJson(Object value) {
-        return json.writeValueAsString(value);
     }
 
     private void addNode(String name, List<Part> parts) {

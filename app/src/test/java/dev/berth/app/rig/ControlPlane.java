@@ -29,8 +29,15 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
 
-/** A real etcd and kube-apiserver on loopback, with Berth's RBAC applied. It has no controllers and no kubelets. */
+/** A real etcd and kube-apiserver on loopback, with Berth's RBAC applied. It has no kubelets, and controllers only if asked. */
 public final class ControlPlane implements AutoCloseable {
+    /** For the API server and kube-scheduler alike. */
+    public static final String DRA_GATES =
+            "--feature-gates=DRAPartitionableDevices=true,DRADeviceTaints=true,DRADeviceBindingConditions=true,DRAConsumableCapacity=true";
+
+    /** kube-scheduler does not start without these, if device taints are on. */
+    public static final String TAINT_RULES = "--runtime-config=resource.k8s.io/v1alpha3=true";
+
     /** Who a kubeconfig speaks for. */
     public enum User {
         ADMIN("admin,1,system:masters"),
@@ -50,7 +57,9 @@ public final class ControlPlane implements AutoCloseable {
     private final int etcdPort = Child.freePort();
     private final int port = Child.freePort();
     private final Child etcd;
-    private final Child apiServer;
+    private final List<Object> command;
+    private final List<Child> controllers = new ArrayList<>();
+    private Child apiServer;
     private final KubernetesClient admin;
 
     public ControlPlane(Path parent, String... extraFlags) throws Exception {
@@ -76,7 +85,7 @@ public final class ControlPlane implements AutoCloseable {
                         .map(user -> user.token + "," + user.identity)
                         .toList());
         Path key = Files.writeString(folder.resolve("sa.key"), signingKey());
-        List<Object> command = new ArrayList<>(List.of(
+        command = new ArrayList<>(List.of(
                 apiServerProgram,
                 "--etcd-servers=" + etcdUrl,
                 "--cert-dir=" + folder,
@@ -91,8 +100,7 @@ public final class ControlPlane implements AutoCloseable {
                 "--service-account-signing-key-file=" + key,
                 "--service-account-issuer=https://localhost",
                 "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection"));
-        command.addAll(List.of(extraFlags));
-        apiServer = new Child(folder, Map.of(), command);
+        launch(extraFlags);
         apiServer.awaitUp(() -> Files.exists(folder.resolve("apiserver.key")));
 
         Config config = config(User.ADMIN);
@@ -110,6 +118,35 @@ public final class ControlPlane implements AutoCloseable {
                 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: berth-read}
                 subjects: [{kind: User, name: reader}]
                 """);
+    }
+
+    private void launch(String... extraFlags) {
+        apiServer = new Child(
+                folder,
+                Map.of(),
+                Stream.concat(command.stream(), Stream.of(extraFlags)).toList());
+    }
+
+    /** The API server again, on the same data, with other flags. */
+    public void restart(String... extraFlags) {
+        apiServer.close();
+        launch(extraFlags);
+        apiServer.awaitUp(() -> "ok".equals(admin.raw("/readyz")));
+    }
+
+    /** The real controller that makes claims from templates, and frees those whose pods have ended. */
+    public void startClaimController() {
+        controllers.add(new Child(
+                folder,
+                Map.of(),
+                List.of(
+                        Tools.controlPlane("kube-controller-manager"),
+                        "--kubeconfig=" + kubeconfig(User.ADMIN, port),
+                        "--controllers=resourceclaim-controller",
+                        "--leader-elect=false",
+                        "--secure-port=0",
+                        "--kube-api-qps=5000",
+                        "--kube-api-burst=5000")));
     }
 
     /** Creates the objects of a manifest, in its order. */
@@ -180,6 +217,7 @@ public final class ControlPlane implements AutoCloseable {
 
     @Override
     public void close() {
+        controllers.forEach(Child::close);
         admin.close();
         apiServer.close();
         etcd.close();

@@ -9,5 +9,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Runs a test once for each version of HAMi's device plugin. */
 @Retention(RetentionPolicy.RUNTIME)
 @ParameterizedTest
-@EnumSource(value = Plugin.class, mode = EnumSource.Mode.EXCLUDE, names = "STOCK")
+@EnumSource(
+        value = Plugin.class,
+        mode = EnumSource.Mode.EXCLUDE,
+        names = {"STOCK", "DRA"})
 public @interface EachHamiVersion {}

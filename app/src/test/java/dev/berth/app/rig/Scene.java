@@ -68,7 +68,12 @@ public final class Scene {
     }
 
     public Node addNode(String node, int cards) {
-        return create(node(node).cards(cards, CARD_MIB).build());
+        MockNode mock = node(node).cards(cards, CARD_MIB);
+        Node created = create(mock.build());
+        if (plugin == Plugin.DRA) {
+            create(mock.slice());
+        }
+        return created;
     }
 
     public MockPod pod(String pod) {
@@ -128,7 +133,7 @@ public final class Scene {
                 () -> assertThat(Pods.phase(read(pod))).as(() -> explain(pod)).isNotEqualTo("Pending"));
         Pod running = read(pod);
         assertThat(Pods.phase(running)).as(() -> explain(pod)).isEqualTo("Running");
-        if (plugin != Plugin.STOCK && HamiSettings.DEFAULTS.wantsCards(running)) {
+        if (plugin.isHami() && HamiSettings.DEFAULTS.wantsCards(running)) {
             assertThat(stage.kubelets().gotItsOwnCards(running))
                     .as(() -> explain(pod))
                     .isTrue();

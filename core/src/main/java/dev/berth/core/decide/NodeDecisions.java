@@ -4,6 +4,7 @@ import dev.berth.core.Limits;
 import dev.berth.core.state.ClusterState;
 import dev.berth.core.state.DeviceState;
 import dev.berth.core.state.NodeState;
+import dev.berth.schemas.Device;
 import dev.berth.schemas.DeviceObserved;
 import dev.berth.schemas.DeviceRemoved;
 import dev.berth.schemas.DeviceReport;
@@ -61,19 +62,22 @@ final class NodeDecisions {
             List<SpecificRecord> events, String node, Map<String, DeviceState> known, List<DeviceReport> reports) {
         Map<String, DeviceReport> reported = new TreeMap<>();
         reports.forEach(report -> reported.put(report.getDevice().getId(), report));
-        known.keySet().stream()
-                .filter(id -> !reported.containsKey(id))
-                .forEach(id -> events.add(new DeviceRemoved(node, id)));
-        reported.forEach((id, report) -> {
-            DeviceState was = known.get(id);
-            if (was == null || !was.device().equals(report.getDevice())) {
-                events.add(new DeviceObserved(node, report.getDevice()));
-            }
-            Map<String, String> raised = was == null ? Map.of() : was.row().getSignals();
-            new TreeMap<>(report.getSignals())
-                    .forEach((source, reason) ->
-                            signal(events, node, id, raised, source, reason.isEmpty() ? null : reason));
-        });
+        known.values().stream()
+                .filter(device -> !device.isPooled() && !reported.containsKey(device.id()))
+                .forEach(device -> events.add(new DeviceRemoved(node, device.id())));
+        reported.forEach((id, report) -> observeDevice(events, node, known.get(id), report));
+    }
+
+    static void observeDevice(
+            List<SpecificRecord> events, String node, @Nullable DeviceState was, DeviceReport report) {
+        Device device = report.getDevice();
+        if (was == null || !was.device().equals(device)) {
+            events.add(new DeviceObserved(node, device));
+        }
+        Map<String, String> raised = was == null ? Map.of() : was.row().getSignals();
+        new TreeMap<>(report.getSignals())
+                .forEach((source, reason) ->
+                        signal(events, node, device.getId(), raised, source, reason.isEmpty() ? null : reason));
     }
 
     static List<SpecificRecord> remove(ClusterState state, String name, Instant now) {

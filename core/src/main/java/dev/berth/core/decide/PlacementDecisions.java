@@ -13,6 +13,7 @@ import dev.berth.schemas.PlacementWithdrawn;
 import dev.berth.schemas.PodRow;
 import dev.berth.schemas.Withdraw;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.avro.specific.SpecificRecord;
 
@@ -29,9 +30,11 @@ final class PlacementDecisions {
             return reject(command, "the ledger is reconciling with the cluster");
         }
         Verdict verdict = new Checks(state, Shape.of(state, row.getPod()))
-                .verify(state.node(command.getNode()), command.getPicks());
+                .verify(state.node(command.getNode()), command.getPicks(), command.getClaimPicks());
         if (verdict instanceof Fit fit) {
-            return List.of(new Placed(command.getUid(), command.getAttempt(), fit.reservation(now)));
+            List<SpecificRecord> events = new ArrayList<>(fit.claimReservations(state, row.getPod(), now));
+            events.add(new Placed(command.getUid(), command.getAttempt(), fit.reservation(now)));
+            return events;
         }
         return reject(command, ((Cause) verdict).phrase());
     }
@@ -49,7 +52,8 @@ final class PlacementDecisions {
             return List.of();
         }
         long fencedThrough = Math.max(command.getAttempt(), command.getFencedThrough());
-        return List.of(
-                new PlacementWithdrawn(command.getUid(), command.getAttempt(), fencedThrough, command.getReason()));
+        List<SpecificRecord> events = new ArrayList<>(ClaimDecisions.leave(state, row, true));
+        events.add(new PlacementWithdrawn(command.getUid(), command.getAttempt(), fencedThrough, command.getReason()));
+        return events;
     }
 }

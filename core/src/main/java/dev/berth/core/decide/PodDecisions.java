@@ -105,8 +105,12 @@ final class PodDecisions {
     }
 
     static List<SpecificRecord> end(ClusterState state, EndPod command) {
-        return state.pod(command.getUid()) == null
-                ? List.of()
-                : List.of(new PodEnded(command.getUid(), command.getReason()));
+        PodRow row = state.pod(command.getUid());
+        if (row == null) {
+            return List.of();
+        }
+        List<SpecificRecord> events = new ArrayList<>(ClaimDecisions.leave(state, row, false));
+        events.add(new PodEnded(command.getUid(), command.getReason()));
+        return events;
     }
 }

@@ -5,21 +5,24 @@ import dev.berth.core.state.ClusterState;
 import dev.berth.core.state.DeviceState;
 import dev.berth.core.state.RowKey;
 import dev.berth.core.state.Transitions;
+import dev.berth.schemas.AbandonClaim;
 import dev.berth.schemas.ClaimEpoch;
+import dev.berth.schemas.ClaimReserved;
 import dev.berth.schemas.CloseGap;
 import dev.berth.schemas.CommandBatch;
 import dev.berth.schemas.CommandRefused;
 import dev.berth.schemas.EndPod;
-import dev.berth.schemas.FixtureObserved;
-import dev.berth.schemas.FixtureRemoved;
 import dev.berth.schemas.Grant;
 import dev.berth.schemas.LedgerClock;
+import dev.berth.schemas.ObserveClaim;
 import dev.berth.schemas.ObserveFixture;
 import dev.berth.schemas.ObserveNode;
 import dev.berth.schemas.ObservePod;
+import dev.berth.schemas.ObservePool;
 import dev.berth.schemas.OpenGap;
 import dev.berth.schemas.Place;
 import dev.berth.schemas.Placed;
+import dev.berth.schemas.RemoveClaim;
 import dev.berth.schemas.RemoveFixture;
 import dev.berth.schemas.RemoveNode;
 import dev.berth.schemas.SignalNode;
@@ -29,7 +32,6 @@ import dev.berth.schemas.Withdraw;
 import dev.berth.schemas.WriterRole;
 import java.time.Instant;
 import java.util.List;
-import java.util.Objects;
 import org.apache.avro.specific.SpecificRecord;
 
 /** One cluster's ledger: decides each command, hands the events to a journal, and only then applies them. */
@@ -101,6 +103,10 @@ public final class StateMachine {
             SyncDecisions.vanished(state, sweep).forEach(each -> run(each, journal));
             return;
         }
+        if (command instanceof ObservePool || command instanceof RemoveFixture) {
+            FixtureDecisions.inSteps(state, command).forEach(step -> commit(command, step, journal));
+            return;
+        }
         commit(command, decide(command), journal);
         if ((command instanceof Tick || command instanceof CloseGap)
                 && state.header().getSynced()) {
@@ -121,14 +127,14 @@ public final class StateMachine {
             return NodeDecisions.observe(state, c);
         } else if (command instanceof RemoveNode c) {
             return NodeDecisions.remove(state, c.getName(), now);
+        } else if (command instanceof ObserveClaim c) {
+            return ClaimDecisions.observe(state, c, now);
+        } else if (command instanceof RemoveClaim c) {
+            return ClaimDecisions.remove(state, c);
+        } else if (command instanceof AbandonClaim c) {
+            return ClaimDecisions.abandon(state, c);
         } else if (command instanceof ObserveFixture c) {
-            boolean known = Objects.equals(
-                    c.getFixture(), state.fixtures().byKey().get(c.getFixture().getKey()));
-            return known ? List.of() : List.of(new FixtureObserved(c.getFixture()));
-        } else if (command instanceof RemoveFixture c) {
-            return state.fixtures().byKey().containsKey(c.getKey())
-                    ? List.of(new FixtureRemoved(c.getKey()))
-                    : List.of();
+            return FixtureDecisions.observe(state, c.getFixture());
         } else if (command instanceof SignalNode c) {
             return NodeDecisions.signal(state, c);
         } else if (command instanceof Tick) {
@@ -142,7 +148,10 @@ public final class StateMachine {
     }
 
     private static WriterRole roleOf(Object command) {
-        boolean scheduler = command instanceof Place || command instanceof Withdraw || command instanceof SignalNode;
+        boolean scheduler = command instanceof Place
+                || command instanceof Withdraw
+                || command instanceof AbandonClaim
+                || command instanceof SignalNode;
         return scheduler ? WriterRole.SCHEDULER : WriterRole.INGEST;
     }
 
@@ -164,6 +173,8 @@ public final class StateMachine {
             journal.changed(Transitions.apply(state, event));
             if (event instanceof Placed placed) {
                 checkNotOverbooked(placed);
+            } else if (event instanceof ClaimReserved reserved && state.pools().isOverbooked(reserved.getHolding())) {
+                throw new IllegalStateException("a claim took what is not there: " + reserved);
             }
         }
     }

@@ -9,6 +9,7 @@ import dev.berth.schemas.EndReason;
 import dev.berth.schemas.EpochGranted;
 import dev.berth.schemas.GapClosed;
 import dev.berth.schemas.GapOpened;
+import dev.berth.schemas.RemoveClaim;
 import dev.berth.schemas.RemoveFixture;
 import dev.berth.schemas.RemoveNode;
 import dev.berth.schemas.Sweep;
@@ -74,6 +75,13 @@ final class SyncDecisions {
                         .filter(gone)
                         .sorted()
                         .<SpecificRecord>map(RemoveFixture::new)
+                        .toList();
+            case CLAIM ->
+                state.claims().all().stream()
+                        .map(row -> row.getClaim().getName())
+                        .filter(gone)
+                        .sorted()
+                        .<SpecificRecord>map(RemoveClaim::new)
                         .toList();
             case POD ->
                 state.pods().stream()

@@ -6,11 +6,13 @@ import dev.berth.core.Capacities;
 import dev.berth.core.Selections;
 import dev.berth.core.state.DeviceState;
 import dev.berth.core.state.NodeState;
+import dev.berth.schemas.ClaimGrant;
 import dev.berth.schemas.Demand;
 import dev.berth.schemas.Grant;
 import dev.berth.schemas.NodeTaint;
 import dev.berth.schemas.Packing;
 import dev.berth.schemas.WeightedSelection;
+import java.util.List;
 
 /** Ranks the nodes that fit: by the pod's own preferences first, and among equals by how tightly it packs. */
 final class BestFit {
@@ -21,11 +23,15 @@ final class BestFit {
     /** As much as the heaviest preferred term. */
     private static final int PENALTY_PER_SOFT_TAINT = 100;
 
+    /** The same, for each step down a request's list of alternatives. */
+    private static final int PENALTY_PER_FALLBACK = 100;
+
     private BestFit() {}
 
     /** What the pod dislikes in the node itself. */
-    static int penalty(Demand demand, NodeState node) {
-        int penalty = 0;
+    static int penalty(Demand demand, Fit fit) {
+        NodeState node = fit.node();
+        int penalty = PENALTY_PER_FALLBACK * fit.allotment().fallbacks();
         for (NodeTaint taint : requireNonNull(node.facts()).getTaints()) {
             if (Selections.isSoft(taint) && !Selections.tolerates(demand.getTolerations(), taint)) {
                 penalty += PENALTY_PER_SOFT_TAINT;
@@ -61,6 +67,12 @@ final class BestFit {
         for (Grant grant : fit.grants()) {
             room += room(requireNonNull(fit.node().devices().get(grant.getDevice())));
         }
+        for (List<ClaimGrant> grants : fit.allotment().grants()) {
+            for (ClaimGrant grant : grants) {
+                DeviceState device = fit.node().devices().get(grant.getDevice());
+                room += device == null ? WHOLE : room(device);
+            }
+        }
         return room;
     }
 
@@ -68,7 +80,7 @@ final class BestFit {
     private static long roomOnNode(NodeState node) {
         long room = 0;
         for (DeviceState device : node.devices().values()) {
-            room += room(device);
+            room += device.isGpu() ? room(device) : 0;
         }
         return room;
     }

@@ -36,7 +36,7 @@ final class CardSearch {
             return hopeless;
         }
         if (fitFrom(0)) {
-            return new Fit(node, List.copyOf(grants), Map.of());
+            return new Fit(node, List.copyOf(grants));
         }
         return retreats > Limits.SEARCH_RETREATS ? Cause.of(Kind.SEARCH_EXHAUSTED) : nearestMiss;
     }
@@ -137,9 +137,7 @@ final class CardSearch {
     }
 
     private boolean missed(@Nullable Cause cause) {
-        if (cause != null && Cause.NEARNESS.compare(cause, nearestMiss) > 0) {
-            nearestMiss = cause;
-        }
+        nearestMiss = nearestMiss.or(cause);
         return cause != null;
     }
 }

@@ -1,6 +1,7 @@
 package dev.berth.core.place;
 
 import java.util.Comparator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Why a node cannot take a pod.
@@ -22,6 +23,7 @@ public record Cause(Kind kind, String detail, long wanted, long available) imple
         TAINT("with the untolerated taint %s"),
         NODE_SELECTOR("not matching the node selector or affinity"),
         VOLUME_REACH("out of reach of a volume"),
+        CLAIM_REACH("out of reach of an allocated claim"),
         NODE_SIGNAL("with a GPU fault (%s)"),
         NO_DEVICES("without %s"),
         UNKNOWN_HOLDER("running a pod whose cards are unknown"),
@@ -31,16 +33,25 @@ public record Cause(Kind kind, String detail, long wanted, long available) imple
         ATTACH_LIMIT("at the attach limit of %s"),
         RESOURCE("short of %s"),
         WRONG_DEVICES("not having the cards named"),
+        NO_MATCH("short of devices that match the request %s"),
+        TOO_MANY_DEVICES("where a claim would come to over %s devices"),
+        POOL_UNSETTLED("with a pool of devices that is %s"),
         DEVICE_RULE("short of cards of the %s asked for"),
         DEVICE_UNSERVED("with cards that Berth cannot grant (%s)"),
         NOT_SHAREABLE("offering whole GPUs only"),
         ONE_PER_CONTAINER("giving a container one shared GPU at most"),
         DEVICE_UNHEALTHY("short of healthy cards"),
+        DEVICE_TAINT("short of devices without the taint %s"),
+        OTHER_DIALECT("with cards that are held through another plugin or driver"),
+        DEVICES_TAKEN("short of free devices for the request %s"),
+        NO_PARTITION("without a free partition for the request %s"),
         NO_SLICE("without a free MIG slice of that size"),
         DEVICE_CAPACITY("short of GPU %s"),
         NO_COMPUTE("short of GPU cores, which are all reserved"),
         NOT_EXCLUSIVE("without an idle card for exclusive use"),
         NOT_TOGETHER("short of cards with one %s"),
+        NOT_APART("short of cards that differ in %s"),
+        SELECTOR_ERROR("where a device selector fails (%s)"),
         SEARCH_EXHAUSTED("where the search for cards hit its limit"),
         SPREAD_KEY("without the topology label %s"),
         SPREAD("where the pod would break its spread over %s"),
@@ -66,6 +77,11 @@ public record Cause(Kind kind, String detail, long wanted, long available) imple
         public boolean isClusterWide() {
             return compareTo(SPREAD_KEY) >= 0;
         }
+    }
+
+    /** The nearer miss of the two. */
+    Cause or(@Nullable Cause other) {
+        return other != null && NEARNESS.compare(other, this) > 0 ? other : this;
     }
 
     static Cause of(Kind kind) {

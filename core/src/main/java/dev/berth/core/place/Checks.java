@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.berth.core.place.Cause.Kind;
 import dev.berth.core.state.ClusterState;
 import dev.berth.core.state.NodeState;
+import dev.berth.schemas.ClaimPick;
 import dev.berth.schemas.Pick;
 import dev.berth.schemas.Storage;
 import java.util.List;
@@ -21,7 +22,7 @@ public final class Checks {
     public Checks(ClusterState state, Shape shape) {
         this.state = state;
         this.shape = shape;
-        this.nodeFit = new NodeFit(shape.demand());
+        this.nodeFit = new NodeFit(state, shape);
         this.neighbours = new Neighbours(state, shape);
         this.quota = new QuotaFit(state, shape);
     }
@@ -39,8 +40,8 @@ public final class Checks {
     }
 
     /** Checks devices that were chosen earlier. */
-    public Verdict verify(@Nullable NodeState node, List<List<Pick>> picks) {
-        return node == null ? Cause.of(Kind.GONE) : complete(nodeFit.verify(node, picks));
+    public Verdict verify(@Nullable NodeState node, List<List<Pick>> picks, List<List<ClaimPick>> claimPicks) {
+        return node == null ? Cause.of(Kind.GONE) : complete(nodeFit.verify(node, picks, claimPicks));
     }
 
     /** For a node that {@link NodeFit} is known to accept. It searches again only if the answer depends on the choice. */

@@ -85,7 +85,19 @@ final class DeviceFit {
         if (ask.getCount() > 1 && device.attribute(Attributes.ONE_PER_CONTAINER) != null) {
             return Cause.of(Kind.ONE_PER_CONTAINER);
         }
-        return device.row().getSignals().isEmpty() ? null : Cause.of(Kind.DEVICE_UNHEALTHY);
+        if (!device.row().getSignals().isEmpty()) {
+            return Cause.of(Kind.DEVICE_UNHEALTHY);
+        }
+        for (DeviceState rival : device.rivals()) {
+            if (rival.isInUse()) {
+                return Cause.of(Kind.OTHER_DIALECT);
+            }
+            // Which unit of a count a tainted card is, nothing says. Its plugin takes the card out of the count.
+            if (facts.getIdentified() && !rival.pooled().getTaints().isEmpty()) {
+                return Cause.of(Kind.DEVICE_UNHEALTHY);
+            }
+        }
+        return null;
     }
 
     /** Null if the option fits beside the device's holders and the pod's own earlier grants. */
@@ -163,7 +175,7 @@ final class DeviceFit {
                 grants.add(option.grant());
             }
         }
-        return new Fit(node, grants, Map.of());
+        return new Fit(node, grants);
     }
 
     static @Nullable Option find(Ask ask, @Nullable DeviceState device, String slice) {

@@ -21,7 +21,7 @@ public record Explanation(List<String> obstacles, Map<Cause, Integer> nodesByCau
 
     /** Autoscalers buy nodes for {@code Unschedulable} pods, so only those that another node could take are called so. */
     public String reason() {
-        if (!obstacles.isEmpty() || has(kind -> kind == Cause.Kind.CLAIM_TAKEN)) {
+        if (!obstacles.isEmpty() || has(kind -> kind == Cause.Kind.CLAIM_TAKEN || kind == Cause.Kind.SELECTOR_ERROR)) {
             return "SchedulerError";
         }
         return has(kind -> kind == Cause.Kind.QUOTA) ? "QuotaExceeded" : "Unschedulable";
@@ -55,7 +55,7 @@ public record Explanation(List<String> obstacles, Map<Cause, Integer> nodesByCau
         return text.toString();
     }
 
-    private boolean has(Predicate<Cause.Kind> wanted) {
+    public boolean has(Predicate<Cause.Kind> wanted) {
         return nodesByCause.keySet().stream().map(Cause::kind).anyMatch(wanted);
     }
 

@@ -2,34 +2,63 @@ package dev.berth.core.place;
 
 import dev.berth.core.Selections;
 import dev.berth.core.place.Cause.Kind;
+import dev.berth.core.state.ClusterState;
 import dev.berth.core.state.DeviceState;
 import dev.berth.core.state.NodeState;
 import dev.berth.schemas.Ask;
+import dev.berth.schemas.ClaimPick;
 import dev.berth.schemas.Demand;
 import dev.berth.schemas.Exclusive;
 import dev.berth.schemas.NodeFacts;
 import dev.berth.schemas.NodeTaint;
 import dev.berth.schemas.Pick;
 import dev.berth.schemas.PodRow;
+import dev.berth.schemas.Selection;
 import dev.berth.schemas.Storage;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The hard checks whose answer depends on one node and its holders alone. */
-public record NodeFit(Demand demand) {
+/** The hard checks whose answer depends on one node, its holders and the pools that it reaches. Good while {@link Pools#stamp} stays. */
+public final class NodeFit {
     private static final NodeTaint CORDON = new NodeTaint("node.kubernetes.io/unschedulable", "", "NoSchedule");
+
+    private final Demand demand;
+    private final List<String> obstacles;
+    private final ClaimNeeds claims;
+    private final Candidates candidates;
+
+    public NodeFit(ClusterState state, Shape shape) {
+        demand = shape.demand();
+        obstacles = shape.obstacles();
+        claims = shape.claims();
+        candidates = new Candidates(state);
+    }
 
     /** Chooses devices on the node. */
     public Verdict search(NodeState node) {
         Cause cause = refusal(node);
-        return cause == null ? new CardSearch(node, demand.getAsks()).run() : cause;
+        return cause == null ? withClaims(new CardSearch(node, demand.getAsks()).run(), null) : cause;
     }
 
-    Verdict verify(NodeState node, List<List<Pick>> picks) {
+    Verdict verify(NodeState node, List<List<Pick>> picks, List<List<ClaimPick>> claimPicks) {
         Cause cause = refusal(node);
-        return cause == null ? DeviceFit.verify(node, demand.getAsks(), picks) : cause;
+        if (cause == null && claimPicks.size() != claims.specs().size()) {
+            cause = Cause.of(Kind.WRONG_DEVICES);
+        }
+        return cause == null ? withClaims(DeviceFit.verify(node, demand.getAsks(), picks), claimPicks) : cause;
+    }
+
+    /** What all of its searches for claims have cost, in the unit of {@link Limits#EFFORT_PER_NODE}. */
+    public long effort() {
+        return candidates.effort();
+    }
+
+    private Verdict withClaims(Verdict cards, @Nullable List<List<ClaimPick>> picks) {
+        return cards instanceof Fit fit && !claims.specs().isEmpty()
+                ? new ClaimSearch(candidates, fit, claims.specs(), picks).run()
+                : cards;
     }
 
     private @Nullable Cause refusal(NodeState node) {
@@ -37,8 +66,8 @@ public record NodeFit(Demand demand) {
         if (facts == null) {
             return Cause.of(Kind.GONE);
         }
-        if (!demand.getObstacles().isEmpty()) {
-            return Cause.of(Kind.OBSTACLE, demand.getObstacles().get(0));
+        if (!obstacles.isEmpty()) {
+            return Cause.of(Kind.OBSTACLE, obstacles.get(0));
         }
         Cause cause = selection(node, facts);
         if (cause == null && !demand.getAsks().isEmpty()) {
@@ -66,6 +95,11 @@ public record NodeFit(Demand demand) {
         }
         if (demand.getNodes() != null && !Selections.matches(demand.getNodes(), node::label)) {
             return Cause.of(Kind.NODE_SELECTOR);
+        }
+        for (Selection reach : claims.reach()) {
+            if (!Selections.matches(reach, node::label)) {
+                return Cause.of(Kind.CLAIM_REACH);
+            }
         }
         Storage storage = demand.getStorage();
         boolean reachable = storage == null

@@ -2,20 +2,23 @@ package dev.berth.core.place;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.berth.core.Demands;
+import dev.berth.core.Limits;
 import dev.berth.core.state.ClusterState;
 import dev.berth.core.state.NodeState;
 import dev.berth.schemas.Demand;
-import dev.berth.schemas.Preferences;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * {@code place(view, demand)}. Pods come in few shapes and one placement changes one node, so each demand keeps every
- * node's own verdict until that node changes. The answers are those of a fresh search: a function of the state alone.
+ * node's own verdict until that node changes. The answers are those of a fresh search, except that a search
+ * which runs out of its turn answers from the nodes that it has judged, and goes on from there the next time.
  */
 public final class Placer {
     /** Verdicts kept over all demands; about 24 bytes each, and more for a refusal. */
@@ -23,17 +26,18 @@ public final class Placer {
 
     private static final int DEMANDS_MAX = 4096;
 
+    private static final Cause UNJUDGED = Cause.of(Cause.Kind.SEARCH_EXHAUSTED);
+
     private final ClusterState state;
-    private final Map<Demand, Ranking> rankings = new LinkedHashMap<>(16, 0.75f, true);
+    private final Map<Shape, Ranking> rankings = new LinkedHashMap<>(16, 0.75f, true);
 
     public Placer(ClusterState state) {
         this.state = state;
     }
 
     public Outcome place(Shape shape) {
-        Demand demand = shape.demand();
-        if (!demand.getObstacles().isEmpty()) {
-            return new Explanation(demand.getObstacles(), Map.of());
+        if (!shape.obstacles().isEmpty()) {
+            return new Explanation(shape.obstacles(), Map.of());
         }
         Checks checks = new Checks(state, shape);
         Cause everywhere = checks.refusalEverywhere();
@@ -42,32 +46,16 @@ public final class Placer {
                     List.of(), Map.of(Cause.of(everywhere.kind(), everywhere.detail()), state.nodeCount()));
         }
         List<NodeState> nodes = state.nodeList();
-        Demand ofNode = ofNodeAlone(demand);
+        Shape ofNode = new Shape("", Demands.ofNodeAlone(shape.demand()), Set.of(), Set.of(), shape.claims());
+        long poolStamp = shape.claims().specs().isEmpty() ? 0 : state.pools().stamp();
         Ranking ranking = rankings.get(ofNode);
-        if (ranking == null || ranking.stamps.length != nodes.size()) {
-            ranking = new Ranking(ofNode, nodes.size());
+        if (ranking == null || ranking.stamps.length != nodes.size() || ranking.poolStamp != poolStamp) {
+            ranking = new Ranking(ofNode.demand(), new NodeFit(state, ofNode), poolStamp, nodes.size());
             rankings.put(ofNode, ranking);
             forgetOldDemands(Math.min(DEMANDS_MAX, 1 + VERDICTS_MAX / (1 + nodes.size())));
         }
         NodeState best = ranking.best(nodes, checks);
         return best == null ? ranking.explain(nodes, checks) : (Fit) checks.search(best);
-    }
-
-    /** Workloads that differ only in which pods they seek or shun share their verdicts. */
-    private static Demand ofNodeAlone(Demand demand) {
-        Preferences all = demand.getPreferences();
-        return new Demand(
-                demand.getResources(),
-                demand.getAsks(),
-                demand.getNodes(),
-                demand.getTolerations(),
-                demand.getExclusives(),
-                List.of(),
-                List.of(),
-                List.of(),
-                demand.getStorage(),
-                all == null ? null : new Preferences(all.getNodes(), List.of(), List.of(), all.getPacking()),
-                List.of());
     }
 
     private void forgetOldDemands(int kept) {
@@ -80,14 +68,18 @@ public final class Placer {
 
     /** One demand's verdicts, by position in the node list. A stamp that differs marks one as out of date. */
     private static final class Ranking {
+        private final Demand demand;
         private final NodeFit fit;
+        private final long poolStamp;
         private final long[] stamps;
         private final long[] costs;
         private final int[] penalties;
         private final @Nullable Cause[] causes;
 
-        Ranking(Demand demand, int nodes) {
-            fit = new NodeFit(demand);
+        Ranking(Demand demand, NodeFit fit, long poolStamp, int nodes) {
+            this.demand = demand;
+            this.fit = fit;
+            this.poolStamp = poolStamp;
             stamps = new long[nodes];
             costs = new long[nodes];
             penalties = new int[nodes];
@@ -100,10 +92,13 @@ public final class Placer {
             NodeState best = null;
             long lowestPenalty = Long.MAX_VALUE;
             long lowestCost = Long.MAX_VALUE;
+            long turnEnds = fit.effort() + Limits.EFFORT_PER_TURN;
             for (int i = 0; i < stamps.length; i++) {
                 NodeState node = nodes.get(i);
-                if (stamps[i] != node.stamp()) {
+                if (stamps[i] != node.stamp() && fit.effort() < turnEnds) {
                     judge(i, node);
+                } else if (stamps[i] != node.stamp()) {
+                    causes[i] = node.facts() == null ? Cause.of(Cause.Kind.GONE) : UNJUDGED;
                 }
                 if (causes[i] == null) {
                     long penalty = penalties[i] + checks.penalty(node);
@@ -128,8 +123,8 @@ public final class Placer {
             Verdict verdict = fit.search(node);
             causes[i] = verdict instanceof Cause cause ? cause : null;
             if (verdict instanceof Fit found) {
-                costs[i] = BestFit.cost(fit.demand(), found);
-                penalties[i] = BestFit.penalty(fit.demand(), node);
+                costs[i] = BestFit.cost(demand, found);
+                penalties[i] = BestFit.penalty(demand, found);
             }
         }
     }

@@ -19,7 +19,8 @@ import java.util.stream.Stream;
  * @param repelledBy the anti-affinity terms of placed pods that match it
  * @param matchesOwn those of its own affinity and spread terms that it matches itself
  */
-public record Shape(String namespace, Demand demand, Set<PodTerm> repelledBy, Set<PodTerm> matchesOwn) {
+public record Shape(
+        String namespace, Demand demand, Set<PodTerm> repelledBy, Set<PodTerm> matchesOwn, ClaimNeeds claims) {
     public static Shape of(ClusterState state, PodFacts pod) {
         Demand demand = pod.getDemand();
         Stream<PodTerm> own = Stream.concat(
@@ -28,7 +29,16 @@ public record Shape(String namespace, Demand demand, Set<PodTerm> repelledBy, Se
                 pod.getNamespace(),
                 demand,
                 matching(state.usage().repulsions().stream(), pod, state),
-                matching(own, pod, state));
+                matching(own, pod, state),
+                ClaimNeeds.of(state, pod));
+    }
+
+    /** Why no node can take it. */
+    public List<String> obstacles() {
+        return claims.obstacles().isEmpty()
+                ? demand.getObstacles()
+                : Stream.concat(demand.getObstacles().stream(), claims.obstacles().stream())
+                        .toList();
     }
 
     /** Whether it matters to this shape, on any node but the pod's own, that the pod has come or gone. */

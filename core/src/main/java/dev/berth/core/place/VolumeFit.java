@@ -78,7 +78,7 @@ final class VolumeFit {
                 return Cause.of(Kind.CLAIM_TAKEN, claim);
             }
         }
-        return new Fit(fit.node(), fit.grants(), volumes);
+        return new Fit(fit.node(), fit.grants(), volumes, fit.allotment());
     }
 
     private static boolean suits(VolumeOffer offer, LateClaim claim) {

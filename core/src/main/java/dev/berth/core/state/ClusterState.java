@@ -1,5 +1,9 @@
 package dev.berth.core.state;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.schemas.ClaimHolding;
+import dev.berth.schemas.ClaimRow;
 import dev.berth.schemas.ClusterRow;
 import dev.berth.schemas.DeviceRow;
 import dev.berth.schemas.EpochGranted;
@@ -7,6 +11,7 @@ import dev.berth.schemas.Fixture;
 import dev.berth.schemas.Holding;
 import dev.berth.schemas.NodeRow;
 import dev.berth.schemas.PodRow;
+import dev.berth.schemas.PoolFacts;
 import dev.berth.schemas.WriterRole;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -28,6 +33,8 @@ public final class ClusterState {
     private final NavigableMap<String, NodeState> nodes = new TreeMap<>();
     private final Map<String, PodRow> pods = new HashMap<>();
     private final Fixtures fixtures = new Fixtures();
+    private final Claims claims = new Claims();
+    private final Pools pools = new Pools();
     private final Usage usage = new Usage();
     private final Censuses censuses = new Censuses(this);
     private ClusterRow header = new ClusterRow("", Map.of(), 0L, false);
@@ -86,8 +93,14 @@ public final class ClusterState {
         return pendingPods;
     }
 
+    /** A card that two dialects describe counts once. */
     public int deviceCount() {
-        return deviceCount;
+        return deviceCount
+                - (int) nodes.values().stream()
+                        .filter(NodeState::hasSeveralSources)
+                        .flatMap(node -> node.devices().values().stream())
+                        .filter(DeviceState::isDuplicate)
+                        .count();
     }
 
     /** The Nodes that exist. {@link #nodes} also has those that are only remembered or held. */
@@ -111,6 +124,14 @@ public final class ClusterState {
         return fixtures;
     }
 
+    public Claims claims() {
+        return claims;
+    }
+
+    public Pools pools() {
+        return pools;
+    }
+
     public Usage usage() {
         return usage;
     }
@@ -129,6 +150,7 @@ public final class ClusterState {
                 yield device == null ? null : device.row();
             }
             case POD -> pods.get(key.name());
+            case CLAIM -> claims.named(key.name());
             case FIXTURE -> fixtures.byKey().get(key.name());
         };
     }
@@ -144,13 +166,19 @@ public final class ClusterState {
             node.devices().values().forEach(device -> rows.add(device.row()));
         }
         rows.addAll(pods.values());
+        rows.addAll(claims.all());
         rows.addAll(fixtures.byKey().values());
         return rows;
     }
 
     /** At least the size of {@link #rows}, at no cost. */
     public int rowCount() {
-        return 1 + nodes.size() + deviceCount + pods.size() + fixtures.byKey().size();
+        return 1
+                + nodes.size()
+                + deviceCount
+                + pods.size()
+                + claims.all().size()
+                + fixtures.byKey().size();
     }
 
     /** Stores a row in place of the one with its key, and returns that key. */
@@ -161,8 +189,12 @@ public final class ClusterState {
             return RowKey.pod(pod.getPod().getUid());
         }
         if (row instanceof DeviceRow device) {
-            changeDevices(device.getNode(), node -> node.putDevice(device));
+            changeDevices(device.getNode(), node -> pools.list(node.putDevice(device)));
             return RowKey.device(device.getNode(), device.getDevice().getId());
+        }
+        if (row instanceof ClaimRow claim) {
+            setClaim(claim.getClaim().getName(), claim);
+            return RowKey.claim(claim.getClaim().getName());
         }
         if (row instanceof Fixture fixture) {
             setFixture(fixture.getKey(), fixture);
@@ -179,7 +211,12 @@ public final class ClusterState {
     RowKey remove(RowKey key) {
         switch (key.kind()) {
             case POD -> charge(pods.remove(key.name()), -1);
-            case DEVICE -> changeDevices(key.name(), node -> node.devices().remove(key.id()));
+            case CLAIM -> setClaim(key.name(), null);
+            case DEVICE ->
+                changeDevices(key.name(), node -> {
+                    pools.unlist(node.devices().get(key.id()));
+                    node.removeDevice(key.id());
+                });
             case NODE -> setNode(key.name(), null);
             case FIXTURE -> setFixture(key.name(), null);
             case CLUSTER -> throw new IllegalArgumentException("the cluster's own row is never removed");
@@ -206,12 +243,36 @@ public final class ClusterState {
         if (Fixtures.isNamespace(key)) {
             censuses.clear();
         }
+        String pool = Fixtures.poolOf(key);
+        if (pool != null) {
+            pools.describe(pool, fixture == null ? null : (PoolFacts) fixture.getFacts());
+        }
+    }
+
+    private void setClaim(String name, @Nullable ClaimRow row) {
+        ClaimRow old = claims.set(name, row);
+        ClaimHolding was = old == null ? null : old.getHolding();
+        ClaimHolding now = row == null ? null : row.getHolding();
+        if (was != null) {
+            requireNonNull(nodes.get(was.getNode())).claims().remove(name);
+        }
+        if (now != null) {
+            nodes.computeIfAbsent(now.getNode(), this::newNode).claims().put(name, row);
+        }
+        if (!Claims.grantsOf(old).equals(Claims.grantsOf(row))) {
+            pools.charge(Claims.grantsOf(old), -1).forEach(node -> node.stamp(++stamps));
+            pools.charge(Claims.grantsOf(row), 1).forEach(node -> node.stamp(++stamps));
+        }
+        if (was != null) {
+            dropIfEmpty(requireNonNull(nodes.get(was.getNode())));
+        }
     }
 
     private void charge(@Nullable PodRow pod, int sign) {
         if (pod == null) {
             return;
         }
+        claims.refer(pod, sign);
         Holding holding = pod.getHolding();
         if (holding == null) {
             pendingPods += sign;
@@ -225,18 +286,24 @@ public final class ClusterState {
     }
 
     private void change(String name, Consumer<NodeState> change) {
-        NodeState node = nodes.get(name);
-        if (node == null) {
-            node = new NodeState(name);
-            nodes.put(name, node);
-            nodeList = null;
-        }
+        NodeState node = nodes.computeIfAbsent(name, this::newNode);
         deviceCount -= node.devices().size();
         change.accept(node);
         deviceCount += node.devices().size();
         node.stamp(++stamps);
+        dropIfEmpty(node);
+    }
+
+    private NodeState newNode(String name) {
+        NodeState node = new NodeState(name);
+        node.stamp(++stamps);
+        nodeList = null;
+        return node;
+    }
+
+    private void dropIfEmpty(NodeState node) {
         if (node.isEmpty()) {
-            nodes.remove(name);
+            nodes.remove(node.name());
             nodeList = null;
         }
     }

@@ -1,9 +1,12 @@
 package dev.berth.core.state;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.core.Attributes;
 import dev.berth.core.Capacities;
 import dev.berth.schemas.Device;
 import dev.berth.schemas.DeviceRow;
+import dev.berth.schemas.Pooled;
 import dev.berth.schemas.Slice;
 import java.util.List;
 import java.util.Map;
@@ -15,11 +18,17 @@ public final class DeviceState {
     private static final Set<String> NOMINAL =
             Set.of(Capacities.SLOTS, Capacities.MEMORY_MIB, Capacities.CORES, Capacities.SLICES);
 
+    private final NodeState node;
     private final DeviceRow row;
     private final Tally used = new Tally();
 
-    DeviceState(DeviceRow row) {
+    DeviceState(NodeState node, DeviceRow row) {
+        this.node = node;
         this.row = row;
+    }
+
+    public NodeState node() {
+        return node;
     }
 
     public DeviceRow row() {
@@ -48,6 +57,75 @@ public final class DeviceState {
                 : device().getAttributes().get(name);
     }
 
+    /** Pods get it through claims, and not by asking for a resource. */
+    public boolean isPooled() {
+        return device().getPooled() != null;
+    }
+
+    /** For a device that {@link #isPooled}. */
+    public Pooled pooled() {
+        return requireNonNull(device().getPooled());
+    }
+
+    /** Drivers pool network cards and other things too. */
+    public boolean isGpu() {
+        return !isPooled() || capacity(Capacities.CORES) > 0;
+    }
+
+    public boolean isInUse() {
+        return used(Capacities.SLOTS) > 0;
+    }
+
+    /** Whether the two may be one card, or parts of one, that different dialects or pools describe. */
+    public boolean rivals(DeviceState other) {
+        if (node != other.node
+                || source().equals(other.source())
+                || card().isEmpty()
+                || other.card().isEmpty()) {
+            return false;
+        }
+        return card().equals(other.card())
+                || !device().getIdentified()
+                || !other.device().getIdentified();
+    }
+
+    public List<DeviceState> rivals() {
+        return node.hasSeveralSources()
+                ? node.devices().values().stream().filter(this::rivals).toList()
+                : List.of();
+    }
+
+    /** The UUID where it has one, so that a card is called the same in every dialect. */
+    public String displayId() {
+        String uuid = device().getAttributes().getOrDefault(Attributes.UUID, "");
+        return uuid.isEmpty() ? id() : uuid;
+    }
+
+    /** It is a pool's description of a card that the Node lists too. */
+    public boolean isDuplicate() {
+        return isPooled() && !displayId().equals(id()) && node.devices().containsKey(displayId());
+    }
+
+    /** Also what is held through its duplicates. */
+    public long usedInAll(String name) {
+        return used(name)
+                + (isPooled()
+                        ? 0
+                        : rivals().stream()
+                                .filter(rival -> rival.displayId().equals(id()))
+                                .mapToLong(rival -> rival.used(name))
+                                .sum());
+    }
+
+    public String card() {
+        return isPooled() ? pooled().getCard() : id();
+    }
+
+    /** Its pool or, for a device that the Node itself describes, empty. */
+    String source() {
+        return isPooled() ? Pools.poolOf(id()) : "";
+    }
+
     public boolean isPartitioned() {
         return !device().getSlices().isEmpty();
     }
@@ -68,8 +146,17 @@ public final class DeviceState {
 
     /** Pods that the cluster runs hold more than the device has. */
     public boolean overbooked() {
+        if (isPooled() && used(Capacities.EXCLUSIVE) > 0) {
+            return used(Capacities.SLOTS) > 1;
+        }
         return device().getCapacity().keySet().stream()
-                .anyMatch(name -> isLimitedBy(name) && used(name) > capacity(name));
+                        .anyMatch(name -> isLimitedBy(name) && used(name) > capacity(name))
+                || (isPooled() && pooled().getQuantities().keySet().stream().anyMatch(name -> quantityLeft(name) < 0));
+    }
+
+    /** Of one of a pooled device's own quantities. */
+    public long quantityLeft(String name) {
+        return pooled().getQuantities().getOrDefault(name, 0L) - used(Capacities.QUANTITY + name);
     }
 
     /** Some holder has a part that the device does not list, as after a change of partitions, so it could be anywhere. */

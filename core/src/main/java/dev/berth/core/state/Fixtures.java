@@ -1,5 +1,6 @@
 package dev.berth.core.state;
 
+import dev.berth.schemas.DeviceClassFacts;
 import dev.berth.schemas.Fixture;
 import dev.berth.schemas.NamespaceFacts;
 import dev.berth.schemas.QuotaFacts;
@@ -12,11 +13,14 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The cluster's namespaces, quotas and volume offers. Callers only read what they are given. */
+/** The cluster's namespaces, quotas, volume offers, device classes and pools. Callers only read what they are given. */
 public final class Fixtures {
     private static final String NAMESPACE = "namespace/";
     private static final String QUOTA = "quota/";
     private static final String VOLUME = "volume/";
+
+    private static final String CLASS = "class/";
+    private static final String POOL = "pool/";
 
     private final NavigableMap<String, Fixture> byKey = new TreeMap<>();
     private @Nullable List<VolumeOffer> offers;
@@ -35,6 +39,23 @@ public final class Fixtures {
         return VOLUME + name;
     }
 
+    public static String classKey(String name) {
+        return CLASS + name;
+    }
+
+    public static String poolKey(String name) {
+        return POOL + name;
+    }
+
+    public static boolean isClass(String key) {
+        return key.startsWith(CLASS);
+    }
+
+    /** The name of the pool that the key is of, if it is of one. */
+    public static @Nullable String poolOf(String key) {
+        return key.startsWith(POOL) ? key.substring(POOL.length()) : null;
+    }
+
     static boolean isNamespace(String key) {
         return key.startsWith(NAMESPACE);
     }
@@ -46,6 +67,11 @@ public final class Fixtures {
     public Map<String, String> labelsOf(String namespace) {
         Fixture fixture = byKey.get(namespaceKey(namespace));
         return fixture != null && fixture.getFacts() instanceof NamespaceFacts facts ? facts.getLabels() : Map.of();
+    }
+
+    public @Nullable DeviceClassFacts deviceClass(String name) {
+        Fixture fixture = byKey.get(classKey(name));
+        return fixture == null ? null : (DeviceClassFacts) fixture.getFacts();
     }
 
     public List<QuotaFacts> quotas() {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.Selections;
 import dev.berth.schemas.Certainty;
+import dev.berth.schemas.ClaimRow;
 import dev.berth.schemas.DeviceRow;
 import dev.berth.schemas.Holding;
 import dev.berth.schemas.NodeFacts;
@@ -11,16 +12,22 @@ import dev.berth.schemas.NodeRow;
 import dev.berth.schemas.PodFacts;
 import dev.berth.schemas.PodRow;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** A node with its devices and holders. It outlives the Node for as long as any pod holds something there. */
+/**
+ * A node with its devices and holders. It outlives the Node for as long as it has either. The one whose name is empty
+ * has the devices and claims that belong to no one node.
+ */
 public final class NodeState {
     private final String name;
     private final NavigableMap<String, DeviceState> devices = new TreeMap<>();
     private final NavigableMap<String, PodRow> holders = new TreeMap<>();
+    private final NavigableMap<String, ClaimRow> claims = new TreeMap<>();
+    private final Map<String, Integer> cardsBySource = new HashMap<>();
     private final Tally used = new Tally();
     private final Map<Certainty, Integer> holdersByCertainty = new EnumMap<>(Certainty.class);
     private @Nullable NodeRow row;
@@ -61,6 +68,11 @@ public final class NodeState {
     /** By {@link #holderKey}. Callers only read it. */
     public NavigableMap<String, PodRow> holders() {
         return holders;
+    }
+
+    /** The claims that hold devices for this node, by name. Callers only read it. */
+    public NavigableMap<String, ClaimRow> claims() {
+        return claims;
     }
 
     public static String holderKey(PodFacts pod) {
@@ -104,9 +116,19 @@ public final class NodeState {
         row = next;
     }
 
-    void putDevice(DeviceRow deviceRow) {
-        DeviceState device = new DeviceState(deviceRow);
-        devices.put(device.id(), device);
+    /** Whether any of its devices can have {@link DeviceState#rivals()}. */
+    public boolean hasSeveralSources() {
+        return cardsBySource.size() > 1;
+    }
+
+    void removeDevice(String id) {
+        countCard(devices.remove(id), -1);
+    }
+
+    DeviceState putDevice(DeviceRow deviceRow) {
+        DeviceState device = new DeviceState(this, deviceRow);
+        countCard(devices.put(device.id(), device), -1);
+        countCard(device, 1);
         // A holding may name a device before the node lists it, or across a spell when it did not.
         for (PodRow holder : holders.values()) {
             for (Charge charge : Charge.of(requireNonNull(holder.getHolding()).getGrants())) {
@@ -114,6 +136,13 @@ public final class NodeState {
                     device.charge(charge.amounts(), 1);
                 }
             }
+        }
+        return device;
+    }
+
+    private void countCard(@Nullable DeviceState device, int sign) {
+        if (device != null && !device.card().isEmpty()) {
+            cardsBySource.merge(device.source(), sign, (count, more) -> count + more == 0 ? null : count + more);
         }
     }
 
@@ -134,6 +163,6 @@ public final class NodeState {
     }
 
     boolean isEmpty() {
-        return row == null && devices.isEmpty() && holders.isEmpty();
+        return row == null && devices.isEmpty() && holders.isEmpty() && claims.isEmpty();
     }
 }

@@ -9,7 +9,8 @@ public record RowKey(Kind kind, String name, String id) {
         NODE,
         DEVICE,
         POD,
-        FIXTURE
+        FIXTURE,
+        CLAIM
     }
 
     public static RowKey node(String name) {
@@ -22,6 +23,10 @@ public record RowKey(Kind kind, String name, String id) {
 
     public static RowKey fixture(String key) {
         return new RowKey(Kind.FIXTURE, key, "");
+    }
+
+    public static RowKey claim(String name) {
+        return new RowKey(Kind.CLAIM, name, "");
     }
 
     public static RowKey pod(String uid) {

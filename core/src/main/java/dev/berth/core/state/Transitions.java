@@ -2,6 +2,15 @@ package dev.berth.core.state;
 
 import dev.berth.schemas.Adopted;
 import dev.berth.schemas.Bound;
+import dev.berth.schemas.ClaimAbandoned;
+import dev.berth.schemas.ClaimAllocated;
+import dev.berth.schemas.ClaimFacts;
+import dev.berth.schemas.ClaimFreed;
+import dev.berth.schemas.ClaimHolding;
+import dev.berth.schemas.ClaimObserved;
+import dev.berth.schemas.ClaimRemoved;
+import dev.berth.schemas.ClaimReserved;
+import dev.berth.schemas.ClaimRow;
 import dev.berth.schemas.ClusterRow;
 import dev.berth.schemas.CommandRefused;
 import dev.berth.schemas.DeviceObserved;
@@ -37,6 +46,9 @@ public final class Transitions {
     /** Returns the key of the row that the event concerns. */
     public static RowKey apply(ClusterState state, Object event) {
         RowKey key = applyToPod(state, event);
+        if (key == null) {
+            key = applyToClaim(state, event);
+        }
         if (key == null) {
             key = applyToInventory(state, event);
         }
@@ -90,6 +102,53 @@ public final class Transitions {
             return state.put(new PodRow(pod, e.getFencedThrough(), null));
         }
         return state.remove(RowKey.pod(uid));
+    }
+
+    /** The name of the claim that the event concerns, if any. */
+    public static @Nullable String claimOf(Object event) {
+        if (event instanceof ClaimObserved e) {
+            return e.getClaim().getName();
+        } else if (event instanceof ClaimReserved e) {
+            return e.getClaim();
+        } else if (event instanceof ClaimAllocated e) {
+            return e.getClaim();
+        } else if (event instanceof ClaimAbandoned e) {
+            return e.getClaim();
+        } else if (event instanceof ClaimFreed e) {
+            return e.getClaim();
+        }
+        return event instanceof ClaimRemoved e ? e.getClaim() : null;
+    }
+
+    private static @Nullable RowKey applyToClaim(ClusterState state, Object event) {
+        String name = claimOf(event);
+        if (name == null) {
+            return null;
+        }
+        ClaimRow row = state.claims().named(name);
+        if (event instanceof ClaimObserved e) {
+            return state.put(new ClaimRow(e.getClaim(), e.getAttempt(), row == null ? null : row.getHolding()));
+        }
+        ClaimFacts claim = existing(row, event).getClaim();
+        if (event instanceof ClaimReserved e) {
+            return state.put(new ClaimRow(claim, e.getAttempt(), e.getHolding()));
+        } else if (event instanceof ClaimAllocated e) {
+            return state.put(new ClaimRow(claim, e.getAttempt(), e.getHolding()));
+        } else if (event instanceof ClaimFreed e) {
+            return state.put(new ClaimRow(claim, e.getAttempt(), null));
+        } else if (event instanceof ClaimAbandoned) {
+            ClaimHolding was = existing(existing(row, event).getHolding(), event);
+            ClaimHolding abandoned = new ClaimHolding(
+                    was.getNode(),
+                    was.getReach(),
+                    was.getGrants(),
+                    was.getSince(),
+                    was.getAllocated(),
+                    was.getConsumers(),
+                    true);
+            return state.put(new ClaimRow(claim, existing(row, event).getAttempt(), abandoned));
+        }
+        return state.remove(RowKey.claim(name));
     }
 
     private static @Nullable RowKey applyToInventory(ClusterState state, Object event) {

@@ -14,6 +14,9 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodList;
 import io.fabric8.kubernetes.api.model.PodStatus;
 import io.fabric8.kubernetes.api.model.Status;
+import io.fabric8.kubernetes.api.model.resource.v1.AllocationResult;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimConsumerReference;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.http.HttpClient;
 import io.fabric8.kubernetes.client.http.HttpRequest;
@@ -34,6 +37,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.JsonNodeFactory;
 
 /** One request for each call, on fabric8's HTTP client. Its DSL would read an object before patching it. */
 public final class HttpApiServer implements ApiServer {
@@ -130,6 +134,54 @@ public final class HttpApiServer implements ApiServer {
     }
 
     @Override
+    public Optional<ResourceClaim> readClaim(String namespace, String name) {
+        return get(claimPath(namespace, name), ResourceClaim.class);
+    }
+
+    @Override
+    public ResourceClaim mark(ResourceClaim claim, Map<String, String> annotations, List<String> finalizers) {
+        Map<String, Object> metadata = Map.of(
+                "resourceVersion",
+                claim.getMetadata().getResourceVersion(),
+                "annotations",
+                annotations,
+                "finalizers",
+                finalizers);
+        return parse(send("PATCH", path(claim), MERGE, Map.of("metadata", metadata)), ResourceClaim.class);
+    }
+
+    @Override
+    public ResourceClaim reserve(
+            ResourceClaim claim,
+            @Nullable AllocationResult allocation,
+            List<ResourceClaimConsumerReference> consumers) {
+        return parse(
+                mergeStatus(
+                        claim,
+                        allocation == null
+                                ? Map.of("reservedFor", consumers)
+                                : Map.of("reservedFor", consumers, "allocation", allocation)),
+                ResourceClaim.class);
+    }
+
+    @Override
+    public void deallocate(ResourceClaim claim) {
+        mergeStatus(
+                claim,
+                JsonNodeFactory.instance
+                        .objectNode()
+                        .putNull("allocation")
+                        .putNull("reservedFor")
+                        .putNull("devices"));
+    }
+
+    private byte[] mergeStatus(ResourceClaim claim, Object status) {
+        Map<String, Object> version =
+                Map.of("resourceVersion", claim.getMetadata().getResourceVersion());
+        return send("PATCH", path(claim) + "/status", MERGE, Map.of("metadata", version, "status", status));
+    }
+
+    @Override
     public void record(Pod pod, PodEvent event) {
         ObjectMeta metadata = pod.getMetadata();
         String namespace = metadata.getNamespace();
@@ -177,6 +229,14 @@ public final class HttpApiServer implements ApiServer {
 
     private static String path(String namespace, String name) {
         return "/api/v1/namespaces/" + escape(namespace) + "/pods/" + escape(name);
+    }
+
+    private static String path(ResourceClaim claim) {
+        return claimPath(claim.getMetadata().getNamespace(), claim.getMetadata().getName());
+    }
+
+    private static String claimPath(String namespace, String name) {
+        return "/apis/resource.k8s.io/v1/namespaces/" + escape(namespace) + "/resourceclaims/" + escape(name);
     }
 
     private static String escape(String name) {

@@ -1,11 +1,15 @@
 package dev.berth.kube.client;
 
 import dev.berth.kube.Mirror;
+import dev.berth.kube.UntypedKind;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -25,6 +29,7 @@ public final class InformerMirror implements Mirror, AutoCloseable {
     /** For a list and its watch to start. It doubles each time it runs out, so that a large cluster gets what it needs. */
     private static final Duration FIRST_PATIENCE = Duration.ofSeconds(30);
 
+    private static final Duration DISCOVERY = Duration.ofSeconds(5);
     private static final Duration RETRY = Duration.ofSeconds(1);
 
     /** Servers end watches routinely. One that is back this soon resumes where it was, and has missed nothing. */
@@ -38,7 +43,7 @@ public final class InformerMirror implements Mirror, AutoCloseable {
 
     public InformerMirror(KubernetesClient client) {
         this.client = client;
-        this.current = new Watches(client, listeners); // Never started: the empty mirror.
+        this.current = new Watches(client, listeners, Served.NOTHING); // Never started: the empty mirror.
         thread.start();
     }
 
@@ -49,42 +54,52 @@ public final class InformerMirror implements Mirror, AutoCloseable {
 
     @Override
     public @Nullable Pod pod(String key) {
-        return current.store(Pod.class).getByKey(key);
+        return current.get(Pod.class, key);
     }
 
     @Override
     public @Nullable Node node(String name) {
-        return current.store(Node.class).getByKey(name);
+        return current.get(Node.class, name);
     }
 
     @Override
     public List<Pod> pods() {
-        return current.store(Pod.class).list();
+        return current.list(Pod.class);
     }
 
     @Override
     public List<Node> nodes() {
-        return current.store(Node.class).list();
+        return current.list(Node.class);
     }
 
     @Override
     public List<Pod> podsOn(String node) {
-        return current.onNode(Pod.class, node);
+        return current.indexed(Pod.class, node);
     }
 
     @Override
     public <T extends HasMetadata> @Nullable T get(Class<T> kind, String key) {
-        return current.store(kind).getByKey(key);
+        return current.get(kind, key);
     }
 
     @Override
     public <T extends HasMetadata> List<T> list(Class<T> kind) {
-        return current.store(kind).list();
+        return current.list(kind);
+    }
+
+    @Override
+    public List<GenericKubernetesResource> list(UntypedKind kind) {
+        return current.list(kind);
+    }
+
+    @Override
+    public List<ResourceSlice> slicesOf(String pool) {
+        return current.indexed(ResourceSlice.class, pool);
     }
 
     @Override
     public List<VolumeAttachment> attachmentsOn(String node) {
-        return current.onNode(VolumeAttachment.class, node);
+        return current.indexed(VolumeAttachment.class, node);
     }
 
     @Override
@@ -109,7 +124,7 @@ public final class InformerMirror implements Mirror, AutoCloseable {
         String reported = null;
         try {
             while (true) {
-                try (Watches next = new Watches(client, listeners)) {
+                try (Watches next = new Watches(client, listeners, Served.by(client))) {
                     next.start(patience);
                     current = next;
                     spell = ++spells;
@@ -123,7 +138,7 @@ public final class InformerMirror implements Mirror, AutoCloseable {
                             "Lost sight of {}: {}. Nothing is placed until it has been listed again",
                             client.getMasterUrl(),
                             cause);
-                } catch (ExecutionException e) {
+                } catch (ExecutionException | KubernetesClientException e) {
                     patience = e.getCause() instanceof TimeoutException ? patience.multipliedBy(2) : patience;
                     String cause = ClusterException.describe(e);
                     if (!cause.equals(reported)) {
@@ -140,8 +155,9 @@ public final class InformerMirror implements Mirror, AutoCloseable {
         }
     }
 
-    private static String awaitBreak(Watches watches) throws InterruptedException {
+    private String awaitBreak(Watches watches) throws InterruptedException {
         long connectedAt = System.nanoTime();
+        long discoveredAt = connectedAt;
         while (true) {
             String broken = watches.broken();
             if (broken != null) {
@@ -152,7 +168,22 @@ public final class InformerMirror implements Mirror, AutoCloseable {
             } else if (System.nanoTime() - connectedAt > RESUME_WITHIN.toNanos()) {
                 return "a watch cannot reconnect";
             }
+            if (watches.connected() && System.nanoTime() - discoveredAt > DISCOVERY.toNanos()) {
+                if (servesOtherKinds(watches.served())) {
+                    return "it has gained or lost a kind of object that Berth reads";
+                }
+                discoveredAt = System.nanoTime();
+            }
             Thread.sleep(CHECK.toMillis());
+        }
+    }
+
+    private boolean servesOtherKinds(Served watched) {
+        try {
+            return !Served.by(client).equals(watched);
+        } catch (KubernetesClientException e) {
+            LOG.debug("Discovery failed; the watches tell whether the server is there", e);
+            return false;
         }
     }
 }

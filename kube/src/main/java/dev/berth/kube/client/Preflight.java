@@ -1,6 +1,7 @@
 package dev.berth.kube.client;
 
 import dev.berth.kube.Catalog;
+import dev.berth.kube.UntypedKind;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -16,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds out, before anything starts, whether the API server answers and lets Berth do its work. */
 public final class Preflight {
+    private static final String DRA = "resource.k8s.io";
+
     /** Verbs on a resource or, where RBAC can be that narrow, on one object. */
     private record Need(
             String group,
@@ -32,9 +35,14 @@ public final class Preflight {
 
     private static List<Need> needs(@Nullable LeaseName lease) {
         List<Need> needs = new ArrayList<>();
-        Stream.<Class<? extends HasMetadata>>concat(Stream.of(Pod.class, Node.class), Catalog.KINDS.stream())
+        // Also for kinds that are not served, so that a cluster can gain them while Berth runs.
+        Stream.of(List.<Class<? extends HasMetadata>>of(Pod.class, Node.class), Catalog.KINDS, Catalog.OPTIONAL_KINDS)
+                .flatMap(List::stream)
                 .forEach(kind ->
                         needs.add(new Need(HasMetadata.getGroup(kind), HasMetadata.getPlural(kind), "list", "watch")));
+        for (UntypedKind kind : UntypedKind.values()) {
+            needs.add(new Need(kind.group(), kind.plural(), "list", "watch"));
+        }
         needs.add(new Need("", "namespaces", List.of("get"), null, "kube-system"));
         if (lease != null) {
             needs.addAll(List.of(
@@ -44,6 +52,9 @@ public final class Preflight {
                     new Need("", "nodes", "get", "patch"),
                     new Need("", "persistentvolumes", "patch"),
                     new Need("", "persistentvolumeclaims", "patch"),
+                    new Need(DRA, "resourceclaims", "get", "patch"),
+                    new Need(DRA, "resourceclaims/status", "patch"),
+                    new Need(DRA, "resourceclaims/binding", "patch"),
                     new Need("events.k8s.io", "events", "create"),
                     new Need("coordination.k8s.io", "leases", List.of("create"), lease.namespace(), null),
                     new Need(

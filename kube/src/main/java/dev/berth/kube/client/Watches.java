@@ -1,27 +1,29 @@
 package dev.berth.kube.client;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.berth.kube.Catalog;
 import dev.berth.kube.Mirror;
 import dev.berth.kube.Pods;
+import dev.berth.kube.dra.PoolReader;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
-import io.fabric8.kubernetes.client.informers.cache.Indexer;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,14 +32,16 @@ final class Watches implements AutoCloseable {
     /** Asking for pages also makes the list a consistent read, where the default may come from a stale cache. */
     private static final long PAGE = 2000;
 
-    private static final String BY_NODE = "node";
+    private static final String INDEX = "index";
 
     private final KubernetesClient client;
     private final List<Mirror.Listener> listeners;
-    private final Map<Class<?>, SharedIndexInformer<?>> informers = new LinkedHashMap<>();
+    private final Map<Object, SharedIndexInformer<?>> informers = new LinkedHashMap<>();
+    private final Served served;
     private volatile @Nullable String broken;
 
-    Watches(KubernetesClient client, List<Mirror.Listener> listeners) {
+    Watches(KubernetesClient client, List<Mirror.Listener> listeners, Served served) {
+        this.served = served;
         this.client = client;
         this.listeners = listeners;
         add(
@@ -45,12 +49,23 @@ final class Watches implements AutoCloseable {
                 (listener, node) -> listener.nodeChanged(node.getMetadata().getName()));
         add(Pod.class, Mirror.Listener::podChanged);
         Catalog.KINDS.forEach(kind -> add(kind, Mirror.Listener::otherChanged));
-        informer(Pod.class)
-                .addIndexers(Map.of(
-                        BY_NODE, pod -> Stream.ofNullable(Pods.nodeOf(pod)).toList()));
-        informer(VolumeAttachment.class)
-                .addIndexers(Map.of(
-                        BY_NODE, attachment -> List.of(attachment.getSpec().getNodeName())));
+        served.typed().forEach(kind -> add(kind, Mirror.Listener::otherChanged));
+        served.versions().forEach((kind, version) -> {
+            ResourceDefinitionContext context = new ResourceDefinitionContext.Builder()
+                    .withGroup(kind.group())
+                    .withVersion(version)
+                    .withPlural(kind.plural())
+                    .withNamespaced(kind.isNamespaced())
+                    .build();
+            add(kind, client.genericKubernetesResources(context), Mirror.Listener::otherChanged);
+        });
+        index(Pod.class, Pods::nodeOf);
+        index(VolumeAttachment.class, attachment -> attachment.getSpec().getNodeName());
+        index(ResourceSlice.class, PoolReader::nameOf);
+    }
+
+    Served served() {
+        return served;
     }
 
     /** Returns when every list is in and every watch runs. */
@@ -75,12 +90,24 @@ final class Watches implements AutoCloseable {
         return informers.values().stream().allMatch(SharedIndexInformer::isWatching);
     }
 
-    <T extends HasMetadata> Indexer<T> store(Class<T> kind) {
-        return informer(kind).getIndexer();
+    <T extends HasMetadata> @Nullable T get(Class<T> kind, String key) {
+        return this.<T>informer(kind)
+                .map(informer -> informer.getIndexer().getByKey(key))
+                .orElse(null);
     }
 
-    <T extends HasMetadata> List<T> onNode(Class<T> kind, String node) {
-        return store(kind).byIndex(BY_NODE, node);
+    /** Takes a class or an {@link UntypedKind}. */
+    <T extends HasMetadata> List<T> list(Object kind) {
+        return this.<T>informer(kind)
+                .map(informer -> informer.getIndexer().list())
+                .orElse(List.of());
+    }
+
+    /** Pods and attachments by node, and slices by pool. */
+    <T extends HasMetadata> List<T> indexed(Class<T> kind, String value) {
+        return this.<T>informer(kind)
+                .map(informer -> informer.getIndexer().byIndex(INDEX, value))
+                .orElse(List.of());
     }
 
     @Override
@@ -89,8 +116,22 @@ final class Watches implements AutoCloseable {
     }
 
     private <T extends HasMetadata> void add(Class<T> kind, BiConsumer<Mirror.Listener, ? super T> announce) {
+        add(kind, client.resources(kind), announce);
+    }
+
+    private <T extends HasMetadata> void index(Class<T> kind, Function<T, @Nullable String> valueOf) {
+        this.<T>informer(kind)
+                .ifPresent(informer -> informer.addIndexers(Map.of(
+                        INDEX,
+                        object -> Stream.ofNullable(valueOf.apply(object)).toList())));
+    }
+
+    private <T extends HasMetadata> void add(
+            Object kind,
+            io.fabric8.kubernetes.client.dsl.MixedOperation<T, ?, ?> objects,
+            BiConsumer<Mirror.Listener, ? super T> announce) {
         SharedIndexInformer<T> informer =
-                client.resources(kind).inAnyNamespace().withLimit(PAGE).runnableInformer(0);
+                objects.inAnyNamespace().withLimit(PAGE).runnableInformer(0);
         informer.removeNamespaceIndex()
                 .addEventHandler(
                         new Handler<T>(object -> listeners.forEach(listener -> announce.accept(listener, object))));
@@ -98,8 +139,8 @@ final class Watches implements AutoCloseable {
     }
 
     @SuppressWarnings("unchecked") // Each is stored under its own kind.
-    private <T extends HasMetadata> SharedIndexInformer<T> informer(Class<T> kind) {
-        return (SharedIndexInformer<T>) requireNonNull(informers.get(kind));
+    private <T extends HasMetadata> Optional<SharedIndexInformer<T>> informer(Object kind) {
+        return Optional.ofNullable((SharedIndexInformer<T>) informers.get(kind));
     }
 
     private final class Handler<T> implements ResourceEventHandler<T> {

@@ -188,7 +188,8 @@ public final class HamiCards {
                         capacity,
                         unserved,
                         slices,
-                        links.getOrDefault(id, Map.of())),
+                        links.getOrDefault(id, Map.of()),
+                        null),
                 signals);
     }
 

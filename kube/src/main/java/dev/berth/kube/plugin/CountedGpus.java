@@ -114,7 +114,7 @@ public final class CountedGpus {
                 + (resource.equals(HamiRequests.GPU) ? "" : resource.substring(resource.indexOf('/') + 1) + "-");
         for (int unit = 1; unit <= count; unit++) {
             units.add(new DeviceReport(
-                    new Device(prefix + unit, resource, false, attributes, capacity, null, List.of(), Map.of()),
+                    new Device(prefix + unit, resource, false, attributes, capacity, null, List.of(), Map.of(), null),
                     Map.of()));
         }
     }

@@ -4,8 +4,10 @@ import dev.berth.core.Capacities;
 import dev.berth.core.state.Fixtures;
 import dev.berth.kube.Catalog;
 import dev.berth.kube.Quantities;
+import dev.berth.kube.dra.ClaimReader;
 import dev.berth.kube.hami.HamiSettings;
 import dev.berth.kube.hami.Vendor;
+import dev.berth.schemas.DeviceClassFacts;
 import dev.berth.schemas.Fixture;
 import dev.berth.schemas.NamespaceFacts;
 import dev.berth.schemas.QuotaFacts;
@@ -15,11 +17,12 @@ import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.ResourceQuota;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** Reads the namespaces, the quotas on shares, and the volumes on offer. */
+/** Reads the namespaces, the quotas on shares, the volumes on offer and the device classes. */
 public record FixtureReader(HamiSettings hami, Catalog catalog) {
     public List<Fixture> all() {
         List<Fixture> fixtures = new ArrayList<>();
@@ -43,6 +46,13 @@ public record FixtureReader(HamiSettings hami, Catalog catalog) {
             if (offer != null) {
                 fixtures.add(new Fixture(Fixtures.volumeKey(offer.getName()), offer));
             }
+        }
+        for (DeviceClass deviceClass : catalog.list(DeviceClass.class)) {
+            String name = deviceClass.getMetadata().getName();
+            fixtures.add(new Fixture(
+                    Fixtures.classKey(name),
+                    new DeviceClassFacts(
+                            name, ClaimReader.expressions(deviceClass.getSpec().getSelectors()))));
         }
         return fixtures;
     }

@@ -8,6 +8,7 @@ import dev.berth.kube.Catalog;
 import dev.berth.kube.Pods;
 import dev.berth.kube.Remit;
 import dev.berth.kube.Unreadable;
+import dev.berth.kube.dra.ClaimReader;
 import dev.berth.kube.hami.HamiGrants;
 import dev.berth.schemas.Ask;
 import dev.berth.schemas.Demand;
@@ -20,12 +21,12 @@ import dev.berth.schemas.TaintToleration;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodSpec;
-import io.fabric8.kubernetes.api.model.Toleration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the pods that matter to the ledger: those on a node, whoever put them there, and those that wait for Berth. */
@@ -131,21 +132,14 @@ public final class PodReader {
                 requireNonNullElse(pod.getSpec().getPriority(), 0),
                 labels,
                 metadata.getDeletionTimestamp() != null,
-                demand);
+                demand,
+                ClaimReader.usesOf(pod));
     }
 
-    /** The numeric operators Gt and Lt are left out, so they tolerate nothing. */
     private static List<TaintToleration> tolerations(PodSpec spec) {
-        List<TaintToleration> tolerations = new ArrayList<>();
-        for (Toleration toleration : spec.getTolerations()) {
-            String operator = requireNonNullElse(toleration.getOperator(), "Equal");
-            if (operator.equals("Equal") || operator.equals("Exists")) {
-                tolerations.add(new TaintToleration(
-                        requireNonNullElse(toleration.getKey(), ""),
-                        operator.equals("Exists") ? null : requireNonNullElse(toleration.getValue(), ""),
-                        requireNonNullElse(toleration.getEffect(), "")));
-            }
-        }
-        return tolerations;
+        return spec.getTolerations().stream()
+                .flatMap(each -> Stream.ofNullable(
+                        Selectors.toleration(each.getKey(), each.getOperator(), each.getValue(), each.getEffect())))
+                .toList();
     }
 }

@@ -1,12 +1,19 @@
 package dev.berth.kube.read;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.berth.core.Selections;
 import dev.berth.kube.Unreadable;
 import dev.berth.schemas.Comparison;
 import dev.berth.schemas.Rule;
 import dev.berth.schemas.Selection;
+import dev.berth.schemas.TaintToleration;
 import io.fabric8.kubernetes.api.model.LabelSelector;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.NodeSelector;
+import io.fabric8.kubernetes.api.model.NodeSelectorRequirement;
 import io.fabric8.kubernetes.api.model.NodeSelectorTerm;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -23,6 +30,20 @@ public final class Selectors {
     private static final Pattern WRITTEN =
             Pattern.compile("\\s*(?<not>!)?\\s*(?<key>" + TOKEN + "+)(?:\\s*(?<sign>==?|!=)\\s*(?<value>" + TOKEN
                     + "*)|\\s+(?<set>in|notin)\\s*\\((?<values>[^()]*)\\))?\\s*(?:,(?!\\s*$)|$)");
+
+    private static final Map<Comparison, String> OPERATORS = Map.of(
+            Comparison.IN,
+            "In",
+            Comparison.NOT_IN,
+            "NotIn",
+            Comparison.EXISTS,
+            "Exists",
+            Comparison.ABSENT,
+            "DoesNotExist",
+            Comparison.GREATER,
+            "Gt",
+            Comparison.LESS,
+            "Lt");
 
     private Selectors() {}
 
@@ -63,7 +84,7 @@ public final class Selectors {
     }
 
     /** An empty term matches nothing. */
-    static Selection of(List<NodeSelectorTerm> terms) {
+    public static Selection of(List<NodeSelectorTerm> terms) {
         return new Selection(terms.stream()
                 .map(term -> Stream.concat(
                                 term.getMatchExpressions().stream()
@@ -75,22 +96,57 @@ public final class Selectors {
                 .toList());
     }
 
+    public static boolean matches(@Nullable Selection selection, Node node) {
+        ObjectMeta metadata = node.getMetadata();
+        return Selections.matches(
+                selection,
+                key -> key.equals(Selections.NODE_NAME)
+                        ? metadata.getName()
+                        : metadata.getLabels().get(key));
+    }
+
+    /** The inverse of {@link #of(List)}. */
+    public static NodeSelector write(Selection selection) {
+        List<NodeSelectorTerm> terms = new ArrayList<>();
+        for (List<Rule> rules : selection.getTerms()) {
+            NodeSelectorTerm term = new NodeSelectorTerm();
+            for (Rule rule : rules) {
+                boolean ofName = rule.getKey().equals(Selections.NODE_NAME);
+                (ofName ? term.getMatchFields() : term.getMatchExpressions())
+                        .add(new NodeSelectorRequirement(
+                                ofName ? "metadata.name" : rule.getKey(),
+                                OPERATORS.get(rule.getComparison()),
+                                rule.getValues()));
+            }
+            terms.add(term);
+        }
+        return new NodeSelector(terms);
+    }
+
     static List<Rule> equalTo(Map<String, String> labels) {
         List<Rule> rules = new ArrayList<>();
         new TreeMap<>(labels).forEach((key, value) -> rules.add(new Rule(key, Comparison.IN, List.of(value))));
         return rules;
     }
 
+    /** Null for the numeric operators Gt and Lt, which therefore tolerate nothing. */
+    public static @Nullable TaintToleration toleration(
+            @Nullable String key, @Nullable String operator, @Nullable String value, @Nullable String effect) {
+        boolean anyValue = "Exists".equals(operator);
+        return anyValue || operator == null || operator.equals("Equal")
+                ? new TaintToleration(
+                        requireNonNullElse(key, ""),
+                        anyValue ? null : requireNonNullElse(value, ""),
+                        requireNonNullElse(effect, ""))
+                : null;
+    }
+
     private static Rule rule(String key, String operator, List<String> values) {
-        Comparison comparison = switch (operator) {
-            case "In" -> Comparison.IN;
-            case "NotIn" -> Comparison.NOT_IN;
-            case "Exists" -> Comparison.EXISTS;
-            case "DoesNotExist" -> Comparison.ABSENT;
-            case "Gt" -> Comparison.GREATER;
-            case "Lt" -> Comparison.LESS;
-            default -> throw new IllegalArgumentException("unknown operator " + operator);
-        };
+        Comparison comparison = OPERATORS.entrySet().stream()
+                .filter(each -> each.getValue().equals(operator))
+                .findFirst()
+                .orElseThrow(() -> new IllegalArgumentException("unknown operator " + operator))
+                .getKey();
         return new Rule(key, comparison, values);
     }
 }

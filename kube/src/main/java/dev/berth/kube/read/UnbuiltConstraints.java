@@ -25,9 +25,7 @@ public final class UnbuiltConstraints {
     public static List<String> of(Pod pod, HamiSettings settings) {
         PodSpec spec = pod.getSpec();
         List<String> names = new ArrayList<>();
-        if (!spec.getResourceClaims().isEmpty()) {
-            names.add("dynamic resource allocation (spec.resourceClaims)");
-        }
+
         if (spec.getSchedulingGroup() != null || spec.getAdditionalProperties().containsKey("workloadRef")) {
             names.add("gang scheduling (spec.schedulingGroup, spec.workloadRef)");
         }

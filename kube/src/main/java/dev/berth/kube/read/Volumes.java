@@ -26,7 +26,6 @@ import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
@@ -169,7 +168,7 @@ public final class Volumes {
         String selected = Pods.annotation(claim, SELECTED_NODE);
         if (selected != null) {
             offers = Selections.NONE;
-            reachableFrom.add(new Selection(List.of(Selectors.equalTo(Map.of(Selections.NODE_NAME, selected)))));
+            reachableFrom.add(Selections.ofNode(selected));
         }
         attachments.add(Attachments.toCome(key, storageClass));
         if (Pods.nodeOf(pod) == null) {

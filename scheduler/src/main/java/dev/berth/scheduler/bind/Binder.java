@@ -5,6 +5,8 @@ import dev.berth.kube.ApiServer;
 import dev.berth.kube.Mirror;
 import dev.berth.kube.Pods;
 import dev.berth.kube.Remit;
+import dev.berth.schemas.ClaimHolding;
+import dev.berth.schemas.ClaimRow;
 import dev.berth.schemas.Holding;
 import dev.berth.schemas.NodeFacts;
 import dev.berth.schemas.PodFacts;
@@ -15,6 +17,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
@@ -34,16 +37,22 @@ public final class Binder implements AutoCloseable {
         void tell(SpecificRecord command);
     }
 
+    private final ApiServer api;
     private final Mirror mirror;
     private final Workers workers;
     private final PodWrites writes;
     private final HandOff.Tools tools;
     private final Runnable unsubscribe;
     private final Map<String, Reservation> reservations = new HashMap<>();
+    /** By name, the claims whose allocations are yet to be seen. All pods of a claim share its one write. */
+    private final Map<String, ClaimBinding> unwritten = new HashMap<>();
+
+    private final Map<String, ClaimRelease> releases = new HashMap<>();
     private final Map<String, HandOff> handOffs = new ConcurrentHashMap<>();
     private volatile boolean paused = true;
 
     public Binder(ApiServer api, Mirror mirror, Remit remit, Listener listener, MeterRegistry metrics) {
+        this.api = api;
         this.mirror = mirror;
         workers = new Workers(() -> !paused && mirror.isLive());
         writes = new PodWrites(api, mirror, listener, metrics);
@@ -55,12 +64,13 @@ public final class Binder implements AutoCloseable {
     }
 
     /** A repeat of the same attempt changes nothing. */
-    public void carryOut(PodFacts pod, long attempt, Holding holding) {
+    public void carryOut(PodFacts pod, long attempt, Holding holding, List<ClaimPlan> claims) {
         Reservation known = reservations.get(pod.getUid());
         if (known != null && known.attempt() == attempt) {
             return;
         }
-        Reservation reservation = new Reservation(pod, attempt, holding);
+        Reservation reservation = new Reservation(
+                pod, attempt, holding, claims.stream().map(this::bindingFor).toList());
         reservations.put(pod.getUid(), reservation);
         if (reservation.needsHandOff()) {
             handOffs.compute(holding.getNode(), (node, existing) -> {
@@ -91,6 +101,20 @@ public final class Binder implements AutoCloseable {
         }
     }
 
+    /** Takes the claim's committed row, or null if it is gone. */
+    public void claimChanged(String name, @Nullable ClaimRow row) {
+        ClaimHolding holding = row == null ? null : row.getHolding();
+        if (holding == null || holding.getAllocated() || holding.getAbandoned()) {
+            unwritten.remove(name);
+        }
+        Optional.ofNullable(releases.remove(name)).ifPresent(ClaimRelease::close);
+        if (row != null && holding != null && holding.getAbandoned()) {
+            ClaimRelease release = new ClaimRelease(api, mirror, row);
+            releases.put(name, release);
+            workers.task(release::step).trigger();
+        }
+    }
+
     public void pause() {
         paused = true;
     }
@@ -118,6 +142,12 @@ public final class Binder implements AutoCloseable {
     private @Nullable Duration bindDirectly(Reservation reservation) {
         boolean later = !reservation.isClosed() && writes.settle(reservation, pod -> pod) == PodWrites.Result.LATER;
         return later ? reservation.untilRetry() : null;
+    }
+
+    private ClaimBinding bindingFor(ClaimPlan plan) {
+        return plan.isUnwritten()
+                ? unwritten.computeIfAbsent(plan.name(), name -> new ClaimBinding(plan))
+                : new ClaimBinding(plan);
     }
 
     private HandOff handOff(String node) {

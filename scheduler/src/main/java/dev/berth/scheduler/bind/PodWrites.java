@@ -19,7 +19,7 @@ import org.slf4j.LoggerFactory;
 /** Binds one pod, or fences it and gives its reservation back. Every write is conditional on the pod's version. */
 final class PodWrites {
     private static final Logger LOG = LoggerFactory.getLogger(PodWrites.class);
-    private static final Duration VOLUME_POLL = Duration.ofMillis(250);
+    private static final Duration READINESS_POLL = Duration.ofMillis(250);
     private static final int CONFLICTS_MAX = 4;
     private static final int FAILURES_BEFORE_WARNING = 5;
 
@@ -37,7 +37,7 @@ final class PodWrites {
         ENDED,
         /** The preparation said no. */
         HELD,
-        /** To be tried again after a while: a write failed, so a Binding may yet land, or a volume is not ready. */
+        /** To be tried again after a while: a write failed, so a Binding may yet land, or a volume or device is not ready. */
         LATER
     }
 
@@ -93,11 +93,11 @@ final class PodWrites {
         }
         if (reservation.abortReason() == null) {
             try {
-                if (!reservation.volumes().advance(api, mirror)) {
-                    reservation.retryIn(VOLUME_POLL);
+                if (!reservation.advance(api, mirror)) {
+                    reservation.retryIn(READINESS_POLL);
                     return Result.LATER;
                 }
-            } catch (VolumeBinding.Lost e) {
+            } catch (Lost e) {
                 reservation.abort(requireNonNull(e.getMessage()));
                 listener.refused(reservation.pod(), node, "on " + node + ", " + e.getMessage());
             }

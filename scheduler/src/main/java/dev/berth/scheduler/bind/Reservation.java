@@ -1,11 +1,14 @@
 package dev.berth.scheduler.bind;
 
+import dev.berth.kube.ApiServer;
+import dev.berth.kube.Mirror;
 import dev.berth.kube.Pods;
 import dev.berth.schemas.Certainty;
 import dev.berth.schemas.Holding;
 import dev.berth.schemas.PodFacts;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A committed placement that the binder has yet to carry out or give back. One task at a time works on it. */
@@ -17,12 +20,14 @@ final class Reservation {
     private final long attempt;
     private final Holding holding;
     private final VolumeBinding volumes;
+    private final List<ClaimBinding> claims;
     private volatile @Nullable String abortReason;
     private volatile boolean closed;
     private int failures;
     private long retryAt = System.nanoTime();
 
-    Reservation(PodFacts pod, long attempt, Holding holding) {
+    Reservation(PodFacts pod, long attempt, Holding holding, List<ClaimBinding> claims) {
+        this.claims = claims;
         this.pod = pod;
         this.attempt = attempt;
         this.holding = holding;
@@ -72,9 +77,16 @@ final class Reservation {
         closed = true;
     }
 
-    /** What it has asked of its late claims so far. */
-    VolumeBinding volumes() {
-        return volumes;
+    /** Makes the writes that its volumes and resource claims need, and returns whether the pod may be bound now. */
+    boolean advance(ApiServer api, Mirror mirror) throws Lost {
+        if (!volumes.advance(api, mirror)) {
+            return false;
+        }
+        boolean ready = true;
+        for (ClaimBinding claim : claims) {
+            ready &= claim.advance(api, mirror, pod, holding.getNode());
+        }
+        return ready;
     }
 
     void retryIn(Duration wait) {

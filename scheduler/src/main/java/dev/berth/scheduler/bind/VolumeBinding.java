@@ -1,9 +1,9 @@
 package dev.berth.scheduler.bind;
 
-import dev.berth.core.Selections;
 import dev.berth.kube.ApiServer;
 import dev.berth.kube.Mirror;
 import dev.berth.kube.Pods;
+import dev.berth.kube.read.Selectors;
 import dev.berth.kube.read.Volumes;
 import dev.berth.schemas.Holding;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -21,15 +21,6 @@ import org.jspecify.annotations.Nullable;
 final class VolumeBinding {
     /** As long as kube-scheduler waits. */
     private static final Duration LIMIT = Duration.ofMinutes(10);
-
-    /** The volumes cannot be had on the reserved node after all. */
-    static final class Lost extends Exception {
-        private static final long serialVersionUID = 1;
-
-        Lost(String claim, String what) {
-            super("the volume claim " + claim + " " + what);
-        }
-    }
 
     private final Holding holding;
     private final long startedAt = System.nanoTime();
@@ -53,7 +44,7 @@ final class VolumeBinding {
                 continue;
             }
             if (claim == null || System.nanoTime() - startedAt > LIMIT.toNanos()) {
-                throw new Lost(
+                throw Lost.volume(
                         key, claim == null ? "is gone" : "was not bound within " + LIMIT.toMinutes() + " minutes");
             }
             allBound = false;
@@ -67,11 +58,8 @@ final class VolumeBinding {
     }
 
     private void checkReach(String key, PersistentVolume volume, @Nullable Node node) throws Lost {
-        Selections.Labels labels = label -> label.equals(Selections.NODE_NAME) || node == null
-                ? holding.getNode()
-                : node.getMetadata().getLabels().get(label);
-        if (node == null || !Selections.matches(Volumes.nodeAffinity(volume), labels)) {
-            throw new Lost(key, "was bound to a volume that the node cannot reach");
+        if (node == null || !Selectors.matches(Volumes.nodeAffinity(volume), node)) {
+            throw Lost.volume(key, "was bound to a volume that the node cannot reach");
         }
     }
 
@@ -81,7 +69,7 @@ final class VolumeBinding {
             return;
         }
         if (selected != null || writtenOver.containsKey(key)) {
-            throw new Lost(
+            throw Lost.volume(
                     key, "cannot be provisioned on this node"); // A provisioner says so by removing the annotation.
         }
         api.merge(claim, Map.of(Volumes.SELECTED_NODE, holding.getNode()), Map.of());
@@ -92,7 +80,7 @@ final class VolumeBinding {
             throws Lost {
         ObjectReference taker = volume == null ? null : volume.getSpec().getClaimRef();
         if (volume == null || (taker != null && !key.equals(taker.getNamespace() + "/" + taker.getName()))) {
-            throw new Lost(key, "lost its volume");
+            throw Lost.volume(key, "lost its volume");
         }
         if (taker == null && !isBehind(key, volume)) {
             ObjectMeta metadata = claim.getMetadata();

@@ -49,6 +49,10 @@ record Admission(Remit remit) {
         if (refusals.isEmpty()
                 && !otherVendor
                 && DeviceRequests.asks(pod, remit.hami()).isEmpty()) {
+            // Two schedulers that allocate claims can give one device to both. A pod that names its node needs neither.
+            if (!spec.getResourceClaims().isEmpty() && Pods.nodeOf(pod) == null && !remit.serves(pod)) {
+                spec.setSchedulerName(remit.name());
+            }
             return new Ruling(List.of(), List.of());
         }
         if (Pods.nodeOf(pod) != null) {

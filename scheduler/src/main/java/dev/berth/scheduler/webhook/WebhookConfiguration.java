@@ -35,7 +35,8 @@ public final class WebhookConfiguration {
                         Stream.concat(Stream.of(vendor.resources().count()), vendor.resources().shares().stream()))
                 .toList();
         String wantsCards =
-                "(object.spec.containers + (has(object.spec.initContainers) ? object.spec.initContainers : [])).exists(c,"
+                "(has(object.spec.resourceClaims) && size(object.spec.resourceClaims) > 0 && !has(object.spec.nodeName)) || "
+                        + "(object.spec.containers + (has(object.spec.initContainers) ? object.spec.initContainers : [])).exists(c,"
                         + " has(c.resources) && has(c.resources.limits) && c.resources.limits.exists(r,"
                         + " (r in " + literal(resources) + " || r.matches('^(" + CountedGpus.RESOURCES + "|"
                         + DeviceRequests.OTHER_VENDORS + ")$')) && string(c.resources.limits[r]) != '0'))";

@@ -1,0 +1,37 @@
+package dev.berth.kube;
+
+import java.util.List;
+
+/** Optional kinds that Berth reads field by field, in whichever of their versions a server has. */
+public enum UntypedKind {
+    DEVICE_TAINT_RULE("resource.k8s.io", "devicetaintrules", false, "v1 v1beta2 v1alpha3");
+
+    private final String group;
+    private final String plural;
+    private final boolean namespaced;
+    private final String versions;
+
+    UntypedKind(String group, String plural, boolean namespaced, String versions) {
+        this.group = group;
+        this.plural = plural;
+        this.namespaced = namespaced;
+        this.versions = versions;
+    }
+
+    public String group() {
+        return group;
+    }
+
+    public String plural() {
+        return plural;
+    }
+
+    public boolean isNamespaced() {
+        return namespaced;
+    }
+
+    /** Best first. */
+    public List<String> versions() {
+        return List.of(versions.split(" "));
+    }
+}
