@@ -10,7 +10,7 @@ metadata:
   name: berth
   namespace: berth
 ---
-# All that --observe needs.
+# All that --observe needs, and `berth check` without --pod.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -30,6 +30,11 @@ rules:
     resources: [configmaps]
     resourceNames: [hami-scheduler-device]
     verbs: [get, list]
+  # `berth check` asks whether this is MicroShift.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [microshift-version]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -132,7 +132,7 @@ class ClaimsIT extends OnClaimStage {
                       requests: [{name: r, firstAvailable: [{name: two, deviceClassName: SCENE, count: 2}, {name: one, deviceClassName: SCENE}]}]
                       config:
                       - {requests: [r/two], opaque: {driver: SCENE.example.com, parameters: {unchosen: true}}}
-                      - {requests: [r/one], opaque: {driver: SCENE.example.com, parameters: {apiVersion: example.com/v1, kind: Config, big: 9007199254740993, list: [1.5, {token: hunter2}]}}}
+                      - {requests: [r/one], opaque: {driver: SCENE.example.com, parameters: {apiVersion: example.com/v1, kind: Config, big: 9007199254740993, list: [1.5, {token: hunter2, nothing: null}]}}}
                 """);
         Pod first = scene.awaitRunning(scene.create(scene.pod("first").claimFrom("t")));
         Pod second = scene.create(scene.pod("second").claimFrom("t"));
@@ -317,6 +317,7 @@ class ClaimsIT extends OnClaimStage {
 
         claim(scene, "late", exactly(""));
         scene.apply("apiVersion: resource.k8s.io/v1\nkind: DeviceClass\nmetadata: {name: SCENE-late}\nspec: {}");
+        scene.awaitRunning(podWith(scene, "no-requests", ""));
         scene.awaitRunning(early);
         scene.awaitRunning(classless);
     }

@@ -11,15 +11,18 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
 
 /** Tells the ledger of resource claims, whoever allocates them. */
 final class ClaimObserver {
     private final Catalog catalog;
+    private final Consumer<String> warn;
     private Map<String, Observation> sent = new HashMap<>();
 
-    ClaimObserver(Catalog catalog) {
+    ClaimObserver(Catalog catalog, Consumer<String> warn) {
+        this.warn = warn;
         this.catalog = catalog;
     }
 
@@ -33,7 +36,7 @@ final class ClaimObserver {
             if (now == null && sent.remove(name) != null) {
                 commands.add(new RemoveClaim(name));
             } else if (now != null && !now.equals(last)) {
-                sent.put(name, Observer.say("ResourceClaim " + name, now, last, commands));
+                sent.put(name, Observer.say(warn, "ResourceClaim " + name, now, last, commands));
                 foreseen +=
                         last != null && isBinders((ObserveClaim) last.command(), (ObserveClaim) now.command()) ? 1 : 0;
             }
@@ -46,7 +49,7 @@ final class ClaimObserver {
         Map<String, Observation> all = new HashMap<>();
         for (ResourceClaim claim : catalog.list(ResourceClaim.class)) {
             String name = Pods.key(claim);
-            all.put(name, Observer.say("ResourceClaim " + name, read(claim, null), sent.get(name), commands));
+            all.put(name, Observer.say(warn, "ResourceClaim " + name, read(claim, null), sent.get(name), commands));
         }
         sent = all;
         return all.keySet().stream().sorted().toList();

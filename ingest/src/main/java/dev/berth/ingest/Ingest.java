@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.avro.specific.SpecificRecord;
+import org.slf4j.LoggerFactory;
 
 /**
  * Keeps the ledger in step with the mirror. Whoever opens a gap, ingest answers it with a full list; and when its own
@@ -42,7 +43,7 @@ public final class Ingest {
         this.mirror = mirror;
         this.session = session;
 
-        this.observer = new Observer(mirror, remit);
+        this.observer = new Observer(mirror, remit, LoggerFactory.getLogger(Ingest.class)::warn);
     }
 
     /** Runs until it is interrupted or its session is superseded. */

@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -45,6 +46,7 @@ public final class Observer {
             "what Berth reads of it is over the limit of " + Limits.OBJECT_BYTES / 1024 + " KiB";
 
     private final Mirror mirror;
+    private final Consumer<String> warn;
     private final PodReader podReader;
     private final NodeReader nodeReader;
     private final FixtureReader fixtureReader;
@@ -61,9 +63,11 @@ public final class Observer {
     private Map<String, Observation> nodesSent = new HashMap<>();
     private Map<String, Observation> podsSent = new HashMap<>();
 
-    public Observer(Mirror mirror, Remit remit) {
-        this.pools = new PoolObserver(mirror);
-        this.claims = new ClaimObserver(mirror);
+    /** What is wrong with an object goes to {@code warn}, once. */
+    public Observer(Mirror mirror, Remit remit, Consumer<String> warn) {
+        this.warn = warn;
+        this.pools = new PoolObserver(mirror, warn);
+        this.claims = new ClaimObserver(mirror, warn);
         this.mirror = mirror;
         this.podReader = new PodReader(remit, mirror);
         this.nodeReader = new NodeReader(remit, mirror);
@@ -112,7 +116,7 @@ public final class Observer {
         Map<String, Observation> nodes = new HashMap<>();
         for (Node node : mirror.nodes()) {
             String name = node.getMetadata().getName();
-            nodes.put(name, say("Node " + name, read(node, null), nodesSent.get(name), commands));
+            nodes.put(name, say(warn, "Node " + name, read(node, null), nodesSent.get(name), commands));
         }
         List<String> poolKeys = pools.listAll(commands);
         List<String> claimNames = claims.listAll(commands);
@@ -120,7 +124,7 @@ public final class Observer {
         for (Pod pod : mirror.pods()) {
             String key = Pods.key(pod);
             if (podReader.matters(pod)) {
-                pods.put(key, say("Pod " + key, read(pod, null), podsSent.get(key), commands));
+                pods.put(key, say(warn, "Pod " + key, read(pod, null), podsSent.get(key), commands));
             } else if (Pods.isFinished(pod)) {
                 commands.add(new EndPod(Pods.uid(pod), PodReader.endOf(pod))); // A sweep would not say how it ended.
             }
@@ -167,7 +171,7 @@ public final class Observer {
         if (node != null) {
             Observation now = read(node, last);
             if (!now.equals(last)) {
-                nodesSent.put(name, say("Node " + name, now, last, commands));
+                nodesSent.put(name, say(warn, "Node " + name, now, last, commands));
             }
         } else if (nodesSent.remove(name) != null) {
             commands.add(new RemoveNode(name));
@@ -190,7 +194,7 @@ public final class Observer {
         if (pod != null && matters) {
             Observation now = read(pod, last);
             if (!now.equals(last)) {
-                podsSent.put(key, say("Pod " + key, now, last, commands));
+                podsSent.put(key, say(warn, "Pod " + key, now, last, commands));
             }
         }
     }
@@ -222,9 +226,14 @@ public final class Observer {
         }
     }
 
-    static Observation say(String object, Observation now, @Nullable Observation last, List<SpecificRecord> commands) {
+    static Observation say(
+            Consumer<String> warn,
+            String object,
+            Observation now,
+            @Nullable Observation last,
+            List<SpecificRecord> commands) {
         if (now.problem() != null && (last == null || !now.problem().equals(last.problem()))) {
-            LOG.warn("{}: {}", object, now.problem());
+            warn.accept(object + ": " + now.problem());
         }
         commands.add(now.command());
         return now;

@@ -21,6 +21,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
@@ -32,13 +33,15 @@ final class PoolObserver {
     private static final Logger LOG = LoggerFactory.getLogger(PoolObserver.class);
 
     private final Catalog catalog;
+    private final Consumer<String> warn;
 
     /** Each pool that the ledger has been told of, with its problem or an empty one. */
     private final Map<String, String> problems = new HashMap<>();
 
     private TaintRules rules = TaintRules.NONE;
 
-    PoolObserver(Catalog catalog) {
+    PoolObserver(Catalog catalog, Consumer<String> warn) {
+        this.warn = warn;
         this.catalog = catalog;
     }
 
@@ -74,8 +77,8 @@ final class PoolObserver {
         PoolFacts whole = reading.pool();
         String problem = requireNonNullElse(whole.getProblem(), "");
         if (!problem.equals(problems.put(name, problem)) && !problem.isEmpty()) {
-            LOG.warn(
-                    "Pool {}: {}. None of its devices is granted, and claims keep those that they have", name, problem);
+            warn.accept("Pool " + name + ": " + problem
+                    + ". None of its devices is granted, and claims keep those that they have");
         }
         // A large pool takes several records, and is incomplete from the first to the last.
         PoolFacts partial = new PoolFacts(name, whole.getReach(), false, null, whole.getCounters());

@@ -8,14 +8,22 @@ import org.jspecify.annotations.Nullable;
 /**
  * A cluster, as the API lists it.
  *
+ * @param uid that of its kube-system namespace
  * @param reconciled false from a start or a gap until the cluster has been listed anew; nothing is placed meanwhile
  */
 public record ClusterItem(
-        String name, int devices, int pendingPods, @Nullable Instant lastSeen, boolean reconciled, long sequence) {
+        String name,
+        String uid,
+        int devices,
+        int pendingPods,
+        @Nullable Instant lastSeen,
+        boolean reconciled,
+        long sequence) {
     static ClusterItem of(FollowedCluster cluster) {
         ClusterState state = cluster.state();
         return new ClusterItem(
                 cluster.name(),
+                state.header().getClusterUid(),
                 state.deviceCount(),
                 state.pendingPods(),
                 cluster.lastSeen(),

@@ -4,14 +4,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.berth.core.state.DeviceState;
 import dev.berth.core.state.NodeState;
-import dev.berth.core.state.Pools;
 import dev.berth.ledger.client.FollowedCluster;
 import dev.berth.ledger.client.Follower;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
 import java.time.Instant;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,7 +25,7 @@ final class LedgerMetrics {
         private final ClusterItem cluster;
 
         /** Partitions overlap, so those of one pool and counter set count as their largest. */
-        private final Map<List<String>, Long> largestPartitions = new HashMap<>();
+        private final Map<String, Long> largestPartitions = new HashMap<>();
 
         private long unhealthy;
         private long conflicts;
@@ -54,12 +52,8 @@ final class LedgerMetrics {
             unhealthy += item.healthy() ? 0 : 1;
             conflicts += item.conflict() ? 1 : 0;
             memoryUsedMiB += item.memoryUsedMiB();
-            if (device.isPooled() && !device.pooled().getCounters().isEmpty()) {
-                String counter = Collections.min(device.pooled().getCounters().keySet());
-                largestPartitions.merge(
-                        List.of(Pools.poolOf(device.id()), counter.substring(0, counter.lastIndexOf('/'))),
-                        item.memoryMiB(),
-                        Math::max);
+            if (device.counterSet() != null) {
+                largestPartitions.merge(device.counterSet(), item.memoryMiB(), Math::max);
             } else {
                 memoryMiB += item.memoryMiB();
             }

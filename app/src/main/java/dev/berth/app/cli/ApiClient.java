@@ -8,11 +8,14 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
 import java.net.URI;
+import java.net.URISyntaxException;
 import java.net.URLEncoder;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.ParameterException;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -26,8 +29,25 @@ final class ApiClient {
     private final JsonMapper json = new JsonMapper();
     private final URI server;
 
-    ApiClient(URI server) {
+    private ApiClient(URI server) {
         this.server = server;
+    }
+
+    /** Takes the value of --server. */
+    static ApiClient at(CommandSpec command, String server) {
+        String invalid = "--server must be a URL such as http://127.0.0.1:8470, not \"" + server + "\"";
+        try {
+            URI uri = new URI((server.contains("://") ? server : "http://" + server).replaceFirst("/+$", ""));
+            if (uri.getHost() == null
+                    || uri.getPort() > 65535
+                    || uri.getQuery() != null
+                    || !uri.getScheme().matches("(?i)https?")) {
+                throw new ParameterException(command.commandLine(), invalid);
+            }
+            return new ApiClient(uri);
+        } catch (URISyntaxException e) {
+            throw new ParameterException(command.commandLine(), invalid, e);
+        }
     }
 
     /** The first page, with the items of all pages. */

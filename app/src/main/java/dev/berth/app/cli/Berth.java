@@ -33,6 +33,7 @@ import picocli.CommandLine.ScopeType;
             DevicesCommand.class,
             AllocationsCommand.class,
             WhyCommand.class,
+            CheckCommand.class,
             MockCommand.class,
             WebhookConfigCommand.class,
             HandbackCommand.class
@@ -95,6 +96,12 @@ public final class Berth {
         if (!condition) {
             throw new ParameterException(command.commandLine(), message);
         }
+    }
+
+    /** As {@code namespace/name}. Without a namespace, it is in default. */
+    static String namespaced(CommandLine.Model.CommandSpec command, String kind, String name) {
+        require(command, name.matches("([^/]+/)?[^/]+"), "name the " + kind + " as NAMESPACE/NAME");
+        return name.contains("/") ? name : "default/" + name;
     }
 
     private static int reportUsage(ParameterException e) {

@@ -1,19 +1,12 @@
 package dev.berth.app.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.io.BufferedWriter;
 import java.io.IOException;
-import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
-import java.net.URI;
-import java.net.URISyntaxException;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 import tools.jackson.databind.JsonNode;
 
@@ -49,7 +42,7 @@ final class ListOptions {
         Map<String, @Nullable String> query = new HashMap<>(filters);
         query.put("cluster", cluster);
         query.put("node", node);
-        return new ApiClient(serverUri()).list(list, query);
+        return ApiClient.at(command, server).list(list, query);
     }
 
     void show(String list, Map<String, @Nullable String> filters, Output output) throws IOException {
@@ -62,25 +55,8 @@ final class ListOptions {
     }
 
     void print(JsonNode answer, Output output) throws IOException {
-        // Unlike picocli's writer, this does not flush at each line.
-        PrintWriter out = new PrintWriter(new BufferedWriter(new OutputStreamWriter(System.out, UTF_8)));
+        PrintWriter out = Output.standard();
         output.print(answer, format, out);
         out.flush();
-    }
-
-    private URI serverUri() {
-        String invalid = "--server must be a URL such as http://127.0.0.1:8470, not \"" + server + "\"";
-        try {
-            URI uri = new URI((server.contains("://") ? server : "http://" + server).replaceFirst("/+$", ""));
-            if (uri.getHost() == null
-                    || uri.getPort() > 65535
-                    || uri.getQuery() != null
-                    || !uri.getScheme().matches("(?i)https?")) {
-                throw new ParameterException(command.commandLine(), invalid);
-            }
-            return uri;
-        } catch (URISyntaxException e) {
-            throw new ParameterException(command.commandLine(), invalid, e);
-        }
     }
 }

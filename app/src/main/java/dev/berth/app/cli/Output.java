@@ -1,6 +1,10 @@
 package dev.berth.app.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedWriter;
 import java.io.IOException;
+import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,8 +27,8 @@ import tools.jackson.databind.json.JsonMapper;
 record Output(List<Column> table, List<String> csv, Function<JsonNode, List<JsonNode>> csvRows) {
     private static final int GAP = 2;
 
-    /** Control and direction characters, with which a name could redraw a terminal. */
-    private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}]");
+    /** Control and direction characters, with which a name could redraw a terminal, and those that XML forbids. */
+    private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\x{FFFE}\\x{FFFF}]");
 
     enum Format {
         TABLE,
@@ -46,6 +50,11 @@ record Output(List<Column> table, List<String> csv, Function<JsonNode, List<Json
                 out.println(new JsonMapper().writerWithDefaultPrettyPrinter().writeValueAsString(answer));
             case CSV -> printCsv(items, out);
         }
+    }
+
+    /** Unlike picocli's writer, it is UTF-8 and does not flush at each line. */
+    static PrintWriter standard() {
+        return new PrintWriter(new BufferedWriter(new OutputStreamWriter(System.out, UTF_8)));
     }
 
     static String text(JsonNode value) {

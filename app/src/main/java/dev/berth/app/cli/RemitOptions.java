@@ -1,14 +1,13 @@
 package dev.berth.app.cli;
 
 import dev.berth.kube.Remit;
-import dev.berth.kube.client.HamiConfigMap;
 import dev.berth.kube.client.LeaseName;
 import dev.berth.kube.read.Selectors;
 import dev.berth.schemas.Selection;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.util.List;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -16,7 +15,7 @@ import picocli.CommandLine.Spec;
 
 /** What Berth is in charge of. The commands that work on one installation must be given the same. */
 final class RemitOptions {
-    private static final String DNS_NAME = "[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*";
+    static final String DNS_NAME = "[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*";
     private static final String DNS_RULE = " must be up to 63 lower-case letters, digits, '-' and '.'";
 
     @Spec(Spec.Target.MIXEE)
@@ -38,12 +37,8 @@ final class RemitOptions {
             description = "Place pods only on the nodes that this label selector matches.")
     String nodeSelector;
 
-    @Option(
-            names = "--hami-config",
-            paramLabel = "NS/NAME",
-            description = "HAMi's device ConfigMap, or none (default: the one named hami-scheduler-device).")
-    @Nullable
-    String hamiConfig;
+    @Mixin
+    HamiOptions hami;
 
     @Option(
             names = "--lease-namespace",
@@ -58,12 +53,7 @@ final class RemitOptions {
                 !names.isEmpty() && names.stream().allMatch(RemitOptions::isName),
                 "--scheduler-name" + DNS_RULE);
         Berth.require(command, isName(leaseNamespace), "--lease-namespace" + DNS_RULE);
-        Berth.require(
-                command,
-                hamiConfig == null
-                        || hamiConfig.equals(HamiConfigMap.NONE)
-                        || hamiConfig.matches(DNS_NAME + "/" + DNS_NAME),
-                "--hami-config must be NAMESPACE/NAME, or none");
+        hami.validate();
         nodes();
     }
 
@@ -73,10 +63,7 @@ final class RemitOptions {
 
     /** Tells the settings in effect, a line at a time. */
     Remit load(KubernetesClient client, Consumer<String> tell) {
-        HamiConfigMap.Found hami = HamiConfigMap.load(client, hamiConfig);
-        tell.accept("Settings from " + hami.source());
-        hami.settings().describe().forEach(line -> tell.accept("  " + line));
-        return new Remit(List.copyOf(names), nodes(), hami.settings());
+        return new Remit(List.copyOf(names), nodes(), hami.load(client, tell));
     }
 
     private Selection nodes() {

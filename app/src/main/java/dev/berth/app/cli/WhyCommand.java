@@ -30,11 +30,7 @@ final class WhyCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        String[] name = (pod.contains("/") ? pod : "default/" + pod).split("/", -1);
-        Berth.require(
-                options.command,
-                name.length == 2 && !name[0].isEmpty() && !name[1].isEmpty(),
-                "name the pod as NAMESPACE/NAME");
+        String[] name = Berth.namespaced(options.command, "pod", pod).split("/", 2);
         JsonNode answer = options.fetch("why", Map.of("namespace", name[0], "pod", name[1]));
         if (options.format == Output.Format.TABLE) {
             PrintWriter out = options.command.commandLine().getOut();

@@ -8,6 +8,7 @@ import dev.berth.schemas.Device;
 import dev.berth.schemas.DeviceRow;
 import dev.berth.schemas.Pooled;
 import dev.berth.schemas.Slice;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -115,6 +116,15 @@ public final class DeviceState {
                                 .filter(rival -> rival.displayId().equals(id()))
                                 .mapToLong(rival -> rival.used(name))
                                 .sum());
+    }
+
+    /** The first of the counter sets that it draws on, with its pool; null if it is no partition of a pooled device. */
+    public @Nullable String counterSet() {
+        if (!isPooled() || pooled().getCounters().isEmpty()) {
+            return null;
+        }
+        String counter = Collections.min(pooled().getCounters().keySet());
+        return source() + "/" + counter.substring(0, Math.max(0, counter.lastIndexOf('/')));
     }
 
     public String card() {

@@ -1,6 +1,7 @@
 package dev.berth.kube.client;
 
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
+import com.fasterxml.jackson.annotation.Nulls;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.NodeStatus;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
@@ -28,6 +29,8 @@ public final class Clients {
         config.setUserAgent("berth");
         JsonMapper slim = JsonMapper.builderWithJackson2Defaults()
                 .addModule(new Jackson2JdkTypesModule())
+                // Go writes some empty lists as null, such as a slice's devices.
+                .changeDefaultNullHandling(nulls -> nulls.withValueNulls(Nulls.SKIP))
                 .addMixIn(ObjectMeta.class, SlimMetadata.class)
                 .addMixIn(Container.class, SlimContainer.class)
                 .addMixIn(NodeStatus.class, SlimNodeStatus.class)

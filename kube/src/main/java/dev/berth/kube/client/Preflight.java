@@ -87,17 +87,21 @@ public final class Preflight {
             if (lease != null) {
                 checkLeaseCanBeMade(client, lease);
             }
-            return client.namespaces()
-                    .withName("kube-system")
-                    .require()
-                    .getMetadata()
-                    .getUid();
+            return clusterUid(client);
         } catch (KubernetesClientException e) {
             String what = e.getCode() == HttpURLConnection.HTTP_UNAUTHORIZED
                     ? server + " does not accept these credentials"
                     : "cannot reach " + server;
             throw new ClusterException(what + ": " + ClusterException.describe(e));
         }
+    }
+
+    public static String clusterUid(KubernetesClient client) {
+        return client.namespaces()
+                .withName("kube-system")
+                .require()
+                .getMetadata()
+                .getUid();
     }
 
     /** Permission does not mean that its namespace exists. */

@@ -7,7 +7,10 @@ import dev.berth.kube.Pods;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeParseException;
 import java.time.temporal.ChronoUnit;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +35,16 @@ public final class NodeLock {
     public static @Nullable String target(Node node) {
         Matcher lock = FORM.matcher(requireNonNullElse(Pods.annotation(node, ANNOTATION), ""));
         return lock.matches() ? lock.group(1) + "/" + lock.group(2) : null;
+    }
+
+    /** Empty if the lock does not begin with a time. */
+    public static Optional<Instant> since(Node node) {
+        try {
+            return Optional.of(OffsetDateTime.parse(Pods.text(node, ANNOTATION).split(",", 2)[0])
+                    .toInstant());
+        } catch (DateTimeParseException e) {
+            return Optional.empty();
+        }
     }
 
     public static MetadataPatch point(Node node, Pod pod, Instant now) {
