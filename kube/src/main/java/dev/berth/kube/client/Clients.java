@@ -33,7 +33,7 @@ public final class Clients {
                 .changeDefaultNullHandling(nulls -> nulls.withValueNulls(Nulls.SKIP))
                 .addMixIn(ObjectMeta.class, SlimMetadata.class)
                 .addMixIn(Container.class, SlimContainer.class)
-                .addMixIn(NodeStatus.class, SlimNodeStatus.class)
+                .addMixIn(OpaqueDeviceConfiguration.class, VerbatimParameters.class).addMixIn(NodeStatus.class, SlimNodeStatus.class)
                 .build();
         return new KubernetesClientBuilder()
                 .withConfig(config)
@@ -48,7 +48,12 @@ public final class Clients {
                 .build();
     }
 
-    // The bulk of most objects, none of which Berth reads. Berth only patches, so dropping it loses nothing.
+    /** fabric8 would read a driver's parameters as a Kubernetes object, and not write them back as they were. */
+private interface VerbatimParameters {
+@tools.jackson.databind.annotation.JsonDeserialize(using = ValueDeserializer.None.class, as = JsonNode.class)
+void setParameters(Object parameters); }
+
+// The bulk of most objects, none of which Berth reads. Berth only patches, so dropping it loses nothing.
 
     @JsonIgnoreProperties(value = "managedFields", ignoreUnknown = true)
     private interface SlimMetadata {}

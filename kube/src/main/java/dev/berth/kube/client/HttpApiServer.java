@@ -155,31 +155,18 @@ public final class HttpApiServer implements ApiServer {
             ResourceClaim claim,
             @Nullable AllocationResult allocation,
             List<ResourceClaimConsumerReference> consumers) {
-        return parse(
-                mergeStatus(
-                        claim,
-                        allocation == null
-                                ? Map.of("reservedFor", consumers)
-                                : Map.of("reservedFor", consumers, "allocation", allocation)),
-                ResourceClaim.class);
-    }
+        // A merge patch would drop the nulls in a driver's parameters.
+List<Map<String, Object>> steps = new ArrayList<>();
+steps.add(Map.of("op", "replace", "path", "/metadata/resourceVersion", "value", claim.getMetadata().getResourceVersion()));
+steps.add(Map.of("op", "add", "path", "/status/reservedFor", "value", consumers));
+if (allocation != null) { steps.add(Map.of("op", "add", "path", "/status/allocation", "value", allocation)); }
+return parse(send("PATCH", path(claim) + "/status", "application/json-patch+json", steps), ResourceClaim.class); }
 
     @Override
     public void deallocate(ResourceClaim claim) {
-        mergeStatus(
-                claim,
-                JsonNodeFactory.instance
-                        .objectNode()
-                        .putNull("allocation")
-                        .putNull("reservedFor")
-                        .putNull("devices"));
-    }
-
-    private byte[] mergeStatus(ResourceClaim claim, Object status) {
-        Map<String, Object> version =
-                Map.of("resourceVersion", claim.getMetadata().getResourceVersion());
-        return send("PATCH", path(claim) + "/status", MERGE, Map.of("metadata", version, "status", status));
-    }
+        Map<String, Object> version = Map.of("resourceVersion", claim.getMetadata().getResourceVersion());
+JsonNode cleared = JsonNodeFactory.instance.objectNode().putNull("allocation").putNull("reservedFor").putNull("devices");
+send("PATCH", path(claim) + "/status", MERGE, Map.of("metadata", version, "status", cleared)); }
 
     @Override
     public void record(Pod pod, PodEvent event) {
