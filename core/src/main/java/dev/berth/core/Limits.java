@@ -26,6 +26,14 @@ public final class Limits {
     /** Subexpressions evaluated for one selector on one device. A usual selector takes about ten. */
     public static final int SELECTOR_STEPS = 10_000;
 
+    /** Distinct ones over a pod's claims and their classes, and their length in all. Each must be compiled. */
+    public static final int SELECTORS_PER_POD = 128;
+
+    public static final int SELECTOR_CHARS_PER_POD = 64 * 1024;
+
+    /** Groups within groups, in a regular expression. */
+    public static final int PATTERN_DEPTH = 100;
+
     /** What Berth keeps of one object, encoded. */
     public static final int OBJECT_BYTES = 200 * 1024;
 

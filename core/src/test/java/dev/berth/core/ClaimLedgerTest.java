@@ -19,6 +19,7 @@ import dev.berth.schemas.EndPod;
 import dev.berth.schemas.EndReason;
 import dev.berth.schemas.ObjectKind;
 import dev.berth.schemas.ObserveClaim;
+import dev.berth.schemas.ObservePod;
 import dev.berth.schemas.ObservePool;
 import dev.berth.schemas.Place;
 import dev.berth.schemas.PlacementRejected;
@@ -92,6 +93,13 @@ class ClaimLedgerTest {
         ledger.place(podOf("q", "c"));
 
         assertThat(row().getAttempt()).isEqualTo(8);
+    }
+
+    @Test
+    void aPodThatWasBoundWithoutItsClaimKeepsNoReservationAlive() {
+        ledger.ingest(new ObservePod(podOf("stray", "c"), "z", null), new EndPod("p", EndReason.DELETED));
+
+        assertThat(row().getHolding().getAbandoned()).isTrue();
     }
 
     @Test

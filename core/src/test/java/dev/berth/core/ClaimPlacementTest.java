@@ -160,6 +160,38 @@ class ClaimPlacementTest {
     }
 
     @Test
+    void aDriversOwnCountOfCoresIsWhatADeviceIsSharedBy() {
+        ledger.ingest(
+                pool("n", Map.of(), device("n", "a").quantity("cores", 128).shared(Map.of())));
+        Want half = new Want("r", "any", List.of(), 1, false, List.of(), Map.of("cores", 64_000L));
+
+        assertThat(place(claim("a", half), claim("b", half))).isEqualTo("r=a r=a");
+        assertThat(ledger.state().pools().device(Pooling.id("n", "a")).used(Capacities.CORES))
+                .isEqualTo(100);
+    }
+
+    @Test
+    void whatTheSearchFindsAmongDevicesOfNoOneNodeTheLedgerAccepts() {
+        ledger.ingest(pool("net", 32));
+        String costly = "cel.bind(l, [0, 1, 2, 3, 4, 5, 6, 7, 8], l.all(a, l.all(b, l.all(c, true))))";
+
+        assertThat(place(claim("a", want("r", 32, costly))).split(" ")).hasSize(32);
+    }
+
+    @Test
+    void aPodMayHaveOnlySoManySelectors() {
+        assertThat(place(claim(
+                        "a",
+                        want(
+                                "r",
+                                1,
+                                IntStream.rangeClosed(0, 128)
+                                        .mapToObj(i -> "0 <= " + i)
+                                        .toArray(String[]::new)))))
+                .contains("over 128 different selectors");
+    }
+
+    @Test
     void anExclusiveAllocationOfAShareableDeviceLeavesNoneOfIt() {
         ledger.ingest(
                 pool("n", Map.of(), device("n", "a").quantity("memory", 100).shared(Map.of())),
@@ -300,7 +332,10 @@ class ClaimPlacementTest {
         Shape shape = Shape.of(ledger.state(), podOf("p", "hard"));
         Placer placer = new Placer(ledger.state());
 
-        assertThat(Stream.generate(() -> placer.place(shape) instanceof Fit).limit(3))
+        // Any change to a pool makes the placer forget its verdicts.
+        assertThat(IntStream.range(1, 4)
+                        .peek(turn -> ledger.ingest(pool("n", turn)))
+                        .mapToObj(turn -> placer.place(shape) instanceof Fit))
                 .containsExactly(false, false, true);
     }
 }

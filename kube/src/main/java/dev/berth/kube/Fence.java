@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 public final class Fence {
     public static final String ANNOTATION = "berth.dev/withdrawn-attempt";
 
-    private static final Pattern ATTEMPT = Pattern.compile("\\d{1,15}");
+    private static final Pattern ATTEMPT = Pattern.compile("\\d{1,18}");
 
     private Fence() {}
 

@@ -205,7 +205,7 @@ public final class Scheduler implements AutoCloseable {
         View.News news = view.takeNews();
         queue.reconsider(news);
         // A reservation can wait long for its hand-off, or outlive a restart, and its node may change meanwhile.
-        for (NodeState node : reconciled ? news.nodes() : state.nodeList()) {
+        for (NodeState node : reconciled && !news.pools() ? news.nodes() : state.nodeList()) {
             view.lapsedReservations(node)
                     .forEach((uid, cause) ->
                             binder.abort(uid, "node " + node.name() + " is now among those " + cause.phrase()));

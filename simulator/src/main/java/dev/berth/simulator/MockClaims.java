@@ -13,8 +13,6 @@ public final class MockClaims {
     /** Also the name of its class of whole cards. */
     public static final String DRIVER = "gpu.nvidia.com";
 
-    static final String PRESENT = "nvidia.com/gpu.present";
-
     private MockClaims() {}
 
     public static DeviceClass deviceClass() {

@@ -45,13 +45,9 @@ public record MockFleet(KubernetesClient client) {
     private static final String HEARTBEATS = "kube-node-lease";
     private static final int CARD_MIB = 81920;
     private static final int HEARTBEAT_VALID_SECONDS = 40;
-    private static final List<String> LABELS = List.of(
-            MARK,
-            Plugin.LABEL,
-            MockClaims.PRESENT,
-            "nvidia.com/gpu.product",
-            "nvidia.com/gpu.count",
-            "nvidia.com/gpu.memory");
+    private static final List<String> LABELS =
+            List.of(MARK, Plugin.LABEL, "nvidia.com/gpu.product", "nvidia.com/gpu.count", "nvidia.com/gpu.memory");
+
     private static final List<String> ANNOTATIONS =
             List.of(HamiCards.REGISTER, CountedGpus.VOUCHED, NodeLock.ANNOTATION);
     private static final Pattern GPU_SIGN = Pattern.compile(

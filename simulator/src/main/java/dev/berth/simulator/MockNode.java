@@ -92,9 +92,7 @@ public final class MockNode {
         Map<String, String> annotations = new HashMap<>();
         Map<String, Quantity> capacity = new HashMap<>(resources);
         Map<String, Quantity> allocatable = new HashMap<>(resources);
-        if (cards > 0 && plugin == Plugin.DRA) {
-            allLabels.put(MockClaims.PRESENT, "true");
-        } else if (cards > 0) {
+        if (cards > 0 && plugin != Plugin.DRA) {
             int perCard = plugin == Plugin.STOCK ? 1 : slots;
             capacity.put(HamiRequests.GPU, new Quantity(Integer.toString(cards * perCard)));
             allocatable.put(HamiRequests.GPU, new Quantity(Integer.toString((cards - unhealthy.size()) * perCard)));

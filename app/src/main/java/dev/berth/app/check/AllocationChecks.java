@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.berth.api.AllocationItem;
 import dev.berth.api.DeviceItem;
 import dev.berth.core.Selections;
+import dev.berth.core.state.DeviceState;
 import dev.berth.core.state.NodeState;
 import dev.berth.kube.Pods;
 import dev.berth.kube.dra.ClaimMark;
@@ -171,6 +172,19 @@ final class AllocationChecks {
         }
     }
 
+    private static boolean fitsWithoutInitContainers(DeviceState device) {
+        List<Grant> lasting = device.node().holders().values().stream()
+                .flatMap(row -> requireNonNull(row.getHolding()).getGrants().stream())
+                .filter(grant -> grant.getDevice().equals(device.id()) && !grant.getPassing())
+                .toList();
+        return device.overbooked()
+                && device.device().getCapacity().entrySet().stream()
+                        .allMatch(whole -> lasting.stream()
+                                        .mapToLong(grant -> grant.getAmounts().getOrDefault(whole.getKey(), 0L))
+                                        .sum()
+                                <= whole.getValue());
+    }
+
     /** A count is overbooked as a whole, so it is one finding. */
     private static List<Result> overbooked(Survey survey) {
         Map<String, Result> results = new LinkedHashMap<>();
@@ -200,11 +214,16 @@ final class AllocationChecks {
                                     + " are allocatable";
                     results.putIfAbsent(
                             subject,
-                            Result.fail(
-                                    OVERBOOKING,
-                                    subject,
-                                    detail,
-                                    "Delete one of the pods. Unless a card has failed, two schedulers serve these devices: keep only one."));
+                            identified && !device.isPooled() && fitsWithoutInitContainers(device)
+                                    ? Result.note(
+                                            OVERBOOKING,
+                                            subject,
+                                            "it is overbooked only if init containers count, which HAMi 2.10 forgets once they end; Berth grants no more of it")
+                                    : Result.fail(
+                                            OVERBOOKING,
+                                            subject,
+                                            detail,
+                                            "Delete one of the pods. Unless a card has failed, two schedulers serve these devices: keep only one."));
                 });
         return List.copyOf(results.values());
     }

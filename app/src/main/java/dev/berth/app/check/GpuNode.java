@@ -5,11 +5,14 @@ import static java.util.Objects.requireNonNullElse;
 import dev.berth.core.Capacities;
 import dev.berth.core.state.DeviceState;
 import dev.berth.core.state.NodeState;
+import dev.berth.kube.Quantities;
 import dev.berth.kube.plugin.CountedGpus;
 import dev.berth.schemas.NodeFacts;
+import io.fabric8.kubernetes.api.model.Node;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +32,7 @@ public record GpuNode(String name, String sign, List<String> publishes, long gpu
 
     public static List<GpuNode> in(Survey survey) {
         return survey.state().nodeList().stream()
-                .flatMap(node -> Stream.ofNullable(of(node)))
+                .flatMap(node -> Stream.ofNullable(of(node, survey.mirror().node(node.name()))))
                 .toList();
     }
 
@@ -38,9 +41,9 @@ public record GpuNode(String name, String sign, List<String> publishes, long gpu
         return number(node, COUNT);
     }
 
-    private static @Nullable GpuNode of(NodeState node) {
+    private static @Nullable GpuNode of(NodeState node, @Nullable Node object) {
         NodeFacts facts = node.facts();
-        if (facts == null) {
+        if (facts == null || object == null) {
             return null;
         }
         List<DeviceState> sliced = node.devices().values().stream()
@@ -54,17 +57,20 @@ public record GpuNode(String name, String sign, List<String> publishes, long gpu
         if (!sliced.isEmpty()) {
             publishes.add("a " + DRIVER + " slice");
         }
-        if (!own.isEmpty()) {
+        long counted = node.lists() ? 0 : counted(facts.getAllocatable());
+        if (!own.isEmpty() || counted > 0) {
             publishes.add(node.lists() ? "HAMi's annotation" : "a count");
         }
         Stream<String> labels = LABELS.stream()
                 .filter(label -> !Set.of("false", "0")
                         .contains(requireNonNullElse(node.label(label), "false").toLowerCase(Locale.ROOT)))
                 .map(label -> "the label " + label);
-        Stream<String> resources = facts.getAllocatable().keySet().stream()
-                .filter(name -> CountedGpus.isCounted(name) && node.allocatable(name) > 0)
-                .sorted()
-                .map(name -> "allocatable " + name);
+        // A plugin that has died, or has lost its last card, leaves the capacity behind.
+        long capacity = counted(Quantities.amounts(
+                object.getStatus() == null ? null : object.getStatus().getCapacity()));
+        Stream<String> resources = counted(facts.getAllocatable()) > 0
+                ? Stream.of("allocatable GPUs")
+                : capacity > 0 ? Stream.of("GPUs in its capacity") : Stream.empty();
         return Stream.of(
                         labels,
                         resources,
@@ -76,7 +82,9 @@ public record GpuNode(String name, String sign, List<String> publishes, long gpu
                         node.name(),
                         sign,
                         publishes,
-                        Math.max(cardsIn(sliced), node.lists() ? own.size() : countedCards(node, own))))
+                        Math.max(
+                                cardsIn(sliced),
+                                node.lists() ? own.size() : own.isEmpty() ? counted : countedCards(node, own))))
                 .orElse(null);
     }
 
@@ -91,7 +99,7 @@ public record GpuNode(String name, String sign, List<String> publishes, long gpu
 
     /** Replicas and MIG instances are fractions of a card. Under the MIG strategy "single" the label counts instances. */
     private static long countedCards(NodeState node, List<DeviceState> units) {
-        if (!units.isEmpty() && labelledCards(node) > 0 && !"single".equals(node.label("nvidia.com/mig.strategy"))) {
+        if (!units.isEmpty() && labelledCards(node) > 0 && !countsInstances(node)) {
             return labelledCards(node);
         }
         long cores = units.stream()
@@ -100,7 +108,18 @@ public record GpuNode(String name, String sign, List<String> publishes, long gpu
         return (cores + Capacities.CORES_PER_CARD - 1) / Capacities.CORES_PER_CARD;
     }
 
-    private static long number(NodeState node, String label) {
+    static boolean countsInstances(NodeState node) {
+        return requireNonNullElse(node.label("nvidia.com/gpu.product"), "").contains("-MIG-");
+    }
+
+    private static long counted(Map<String, Long> resources) {
+        return resources.entrySet().stream()
+                .filter(each -> CountedGpus.isCounted(each.getKey()))
+                .mapToLong(Map.Entry::getValue)
+                .sum();
+    }
+
+    static long number(NodeState node, String label) {
         String value = requireNonNullElse(node.label(label), "");
         return value.matches("\\d{1,9}") ? Long.parseLong(value) : 0;
     }

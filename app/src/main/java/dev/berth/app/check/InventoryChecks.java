@@ -3,6 +3,7 @@ package dev.berth.app.check;
 import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.state.NodeState;
+import dev.berth.kube.hami.HamiRequests;
 import dev.berth.kube.plugin.CountedGpus;
 import dev.berth.schemas.PoolFacts;
 import java.util.ArrayList;
@@ -40,11 +41,20 @@ final class InventoryChecks {
 
     private static void check(GpuNode gpuNode, NodeState node, List<Result> results) {
         String name = node.name();
-        if (!node.signals().isEmpty()) {
+        String unusable = node.signals().get("inventory");
+        long units = node.allocatable(HamiRequests.GPU) + node.allocatable(HamiRequests.GPU + ".shared");
+        long labelled = GpuNode.labelledCards(node) * Math.max(1, GpuNode.number(node, "nvidia.com/gpu.replicas"));
+        if (unusable != null && !node.lists()) {
+            results.add(Result.note(
+                    NODES,
+                    name,
+                    unusable + ". If it has cards of two models, annotate it " + CountedGpus.VOUCHED
+                            + "=true for Berth to use them"));
+        } else if (unusable != null) {
             results.add(Result.fail(
                     NODES,
                     name,
-                    String.join("; ", node.signals().values()),
+                    unusable,
                     "Restart the device plugin on the node. If it has gone from HAMi's to the stock one, annotate the node "
                             + CountedGpus.VOUCHED + "=true."));
         } else if (gpuNode.publishes().isEmpty()) {
@@ -55,8 +65,16 @@ final class InventoryChecks {
                             "it has " + gpuNode.sign()
                                     + ", but publishes no gpu.nvidia.com slice with devices, no HAMi annotation and no count",
                             "Check that a device plugin or NVIDIA's DRA driver runs on the node, and that nvidia-smi works there. HAMi's plugin needs the label gpu=on."));
-        } else if (gpuNode.gpus() < GpuNode.labelledCards(node)
-                && !"single".equals(node.label("nvidia.com/mig.strategy"))) {
+        } else if (!node.lists()
+                && units > 0
+                && units < labelled
+                && !"mixed".equals(node.label("nvidia.com/mig.strategy"))) {
+            results.add(Result.note(
+                    NODES,
+                    name,
+                    "its labels account for " + labelled + " of nvidia.com/gpu, and " + units
+                            + " are allocatable: a card may have failed"));
+        } else if (gpuNode.gpus() < GpuNode.labelledCards(node) && !GpuNode.countsInstances(node)) {
             results.add(Result.note(
                     NODES,
                     name,

@@ -44,7 +44,11 @@ public record PodCheck(Shell shell, Survey survey) {
     }
 
     /** One GPU or MIG instance that a container was given. Either UUID is empty where nothing says it. */
-    private record Unit(String id, String card, String uuid) {}
+    private record Unit(String id, String resource, String card, String uuid) {
+        boolean nvidia() {
+            return resource.contains("nvidia") || resource.contains("hami");
+        }
+    }
 
     public List<Result> of(String name) {
         Pod pod = survey.mirror().pod(name);
@@ -82,6 +86,17 @@ public record PodCheck(Shell shell, Survey survey) {
 
     private void inspect(Pod pod, String container, Set<Unit> units, List<Result> results) {
         String subject = Pods.key(pod) + "/" + container;
+        if (pod.getStatus().getContainerStatuses().stream()
+                .anyMatch(status -> status.getName().equals(container)
+                        && status.getState() != null
+                        && status.getState().getRunning() == null)) {
+            results.add(Result.fail(POD, subject, "it is not running", "Read its log with `kubectl logs --previous`."));
+            return;
+        }
+        if (units.stream().noneMatch(Unit::nvidia)) {
+            results.add(Result.note(POD, subject, "its GPUs are not NVIDIA's, so nvidia-smi was not run"));
+            return;
+        }
         Shell.Ran smi = shell.run(pod, container, "nvidia-smi", "-L");
         results.add(
                 smi.succeeded()
@@ -165,12 +180,13 @@ public record PodCheck(Shell shell, Survey survey) {
         if (holding.getCertainty() == Certainty.NAMED) {
             holding.getGrants().stream()
                     .filter(grant -> grant.getContainer() == position)
-                    .forEach(grant -> units.add(new Unit(grant.getDevice() + grant.getSlice(), grant.getDevice(), "")));
+                    .forEach(grant -> units.add(new Unit(
+                            grant.getDevice() + grant.getSlice(), grant.getResource(), grant.getDevice(), "")));
         } else {
             row.getPod().getDemand().getAsks().stream()
                     .filter(ask -> ask.getContainer() == position)
                     .forEach(ask -> IntStream.range(0, ask.getCount())
-                            .forEach(i -> units.add(new Unit(ask.getResource() + i, "", ""))));
+                            .forEach(i -> units.add(new Unit(ask.getResource() + i, ask.getResource(), "", ""))));
         }
         for (var used : Optional.ofNullable(Pods.containers(pod).get(position).getResources())
                 .map(ResourceRequirements::getClaims)
@@ -185,6 +201,7 @@ public record PodCheck(Shell shell, Survey survey) {
                     .filter(DeviceState::isGpu)
                     .forEach(device -> units.add(new Unit(
                             device.id(),
+                            device.device().getResource(),
                             device.card(),
                             device.device().getAttributes().getOrDefault(Attributes.UUID, ""))));
         }

@@ -8,7 +8,9 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.ExecWatch;
+import io.fabric8.kubernetes.client.http.WebSocketHandshakeException;
 import java.io.ByteArrayOutputStream;
+import java.net.HttpURLConnection;
 import java.util.Objects;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -44,6 +46,11 @@ public record PodShell(KubernetesClient client) implements PodCheck.Shell {
         } catch (ExecutionException e) {
             return new Ran(false, ClusterException.describe(e));
         } catch (KubernetesClientException e) {
+            boolean forbidden = e.getCause() instanceof WebSocketHandshakeException refusal
+                    && refusal.getResponse().code() == HttpURLConnection.HTTP_FORBIDDEN;
+            if (!forbidden) {
+                return new Ran(false, ClusterException.describe(e));
+            }
             throw new ClusterException("cannot run a command in " + Pods.key(pod)
                     + ", which takes get and create on pods/exec: " + ClusterException.describe(e));
         } catch (InterruptedException e) {

@@ -130,7 +130,9 @@ final class RandomClaims extends Dice {
         for (int left = chance(25) ? 2 : 1; left > 0; left--) {
             String name = prefix + "claim" + number + "-" + left;
             Object spec = map("devices", claim(left == 1));
-            boolean template = chance(50);
+            // With two templates in a pod, the 1.34 controller now and then flips the pod's status between them for
+            // ever.
+            boolean template = left == 1 && chance(60);
             parts.add(new Part(
                     template
                             ? object("ResourceClaimTemplate", name, map("spec", spec))

@@ -95,10 +95,16 @@ final class ClaimDecisions {
         String name = row.getClaim().getName();
         return holding != null
                 && !holding.getAbandoned()
-                && state.claims().holdersOf(name).stream().allMatch(pod::equals)
+                && state.claims().holdersOf(name).stream()
+                        .allMatch(uid -> uid.equals(pod) || (!holding.getAllocated() && isBound(state, uid)))
                 && holding.getConsumers().stream()
                         .allMatch(uid -> uid.equals(pod)
                                 || state.claims().waitersOf(name).contains(uid));
+    }
+
+    /** The binder writes nothing for such a pod. If it has written for it, the allocation is seen and kept. */
+    private static boolean isBound(ClusterState state, String uid) {
+        return requireNonNull(requireNonNull(state.pod(uid)).getHolding()).getBound();
     }
 
     /** Grants that the ledger knows stand as they are, for their devices may have left the list since. */

@@ -18,6 +18,7 @@ import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -40,7 +41,11 @@ final class Candidates {
     /** The devices that are on no one node are judged once for all nodes. */
     private final IdentityHashMap<Want, List<Option>> roaming = new IdentityHashMap<>();
 
+    private final IdentityHashMap<Want, List<CelSelector>> selectors = new IdentityHashMap<>();
     private long effort;
+
+    /** Spent on judging those, which is no one node's cost. */
+    private long roamingEffort;
 
     Candidates(ClusterState state) {
         this.state = state;
@@ -54,7 +59,7 @@ final class Candidates {
         effort += looks;
     }
 
-    /** Stops early, with a failure, once the effort has passed the limit. */
+    /** Stops early once the effort has passed the limit. */
     Matches on(NodeState node, Want want, long effortLimit) {
         List<Option> options = new ArrayList<>();
         for (DeviceState device : node.devices().values()) {
@@ -63,7 +68,8 @@ final class Candidates {
             }
         }
         for (Option option : roaming.computeIfAbsent(want, this::judgeRoaming)) {
-            if (Selections.matches(option.device().pooled().getReach(), node::label)) {
+            if (++effort <= effortLimit
+                    && Selections.matches(option.device().pooled().getReach(), node::label)) {
                 options.add(option);
             }
         }
@@ -78,7 +84,8 @@ final class Candidates {
                 .filter(device -> device.node() == node
                         || (device.node().name().isEmpty()
                                 && Selections.matches(device.pooled().getReach(), node::label)))
-                .flatMap(device -> Stream.ofNullable(judge(want, device)))
+                .flatMap(device ->
+                        Stream.ofNullable(device.node() == node ? judge(want, device) : judgeAside(want, device)))
                 .toList());
     }
 
@@ -196,25 +203,31 @@ final class Candidates {
 
     private List<Option> judgeRoaming(Want want) {
         NodeState nowhere = state.node("");
-        List<Option> options = new ArrayList<>();
+        return Stream.ofNullable(nowhere)
+                .flatMap(each -> each.devices().values().stream())
+                .map(device -> roamingEffort > Limits.EFFORT_PER_TURN
+                        ? failed(want, device, Cause.of(Kind.SEARCH_EXHAUSTED))
+                        : judgeAside(want, device))
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
+    private @Nullable Option judgeAside(Want want, DeviceState device) {
         long before = effort;
-        for (DeviceState device :
-                nowhere == null ? List.<DeviceState>of() : nowhere.devices().values()) {
-            Option option = effort - before > Limits.EFFORT_PER_TURN
-                    ? failed(want, device, Cause.of(Kind.SEARCH_EXHAUSTED))
-                    : judge(want, device);
-            Stream.ofNullable(option).forEach(options::add);
-        }
-        effort = before; // It is no one node's.
-        return options;
+        Option option = judge(want, device);
+        roamingEffort += effort - before;
+        effort = before;
+        return option;
     }
 
     /** Null if the device does not match. */
     private @Nullable Option judge(Want want, DeviceState device) {
         effort++;
-        for (String expression : want.getSelectors()) {
-            CelSelector.Answer answer = CelSelector.of(expression).test(device.device());
-            effort += answer.steps() / SELECTOR_STEPS_PER_EFFORT;
+        for (CelSelector selector : selectors.computeIfAbsent(
+                want,
+                unused -> want.getSelectors().stream().map(CelSelector::of).toList())) {
+            CelSelector.Answer answer = selector.test(device.device());
+            effort += 1 + answer.steps() / SELECTOR_STEPS_PER_EFFORT;
             // Kubernetes never looks at a device that is taken, unless it needs them all.
             boolean passedOver = want.getCount() != null && !want.getAdmin() && device.used(Capacities.EXCLUSIVE) > 0;
             if (answer.error() != null && !passedOver) {

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +41,16 @@ public record ClaimNeeds(List<ClaimSpec> specs, List<Selection> reach, List<Stri
             } else if (problem != null) {
                 needs.obstacles.add("the resource claim " + use.getName() + " " + problem);
             }
+        }
+        Set<String> selectors = needs.specs.stream()
+                .flatMap(spec -> spec.getRequests().stream())
+                .flatMap(List::stream)
+                .flatMap(want -> want.getSelectors().stream())
+                .collect(Collectors.toSet());
+        if (selectors.size() > Limits.SELECTORS_PER_POD
+                || selectors.stream().mapToInt(String::length).sum() > Limits.SELECTOR_CHARS_PER_POD) {
+            needs.obstacles.add("its claims have over " + Limits.SELECTORS_PER_POD + " different selectors, or over "
+                    + Limits.SELECTOR_CHARS_PER_POD / 1024 + " KiB of them");
         }
         return needs;
     }

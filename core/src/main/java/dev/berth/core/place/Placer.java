@@ -50,7 +50,9 @@ public final class Placer {
         long poolStamp = shape.claims().specs().isEmpty() ? 0 : state.pools().stamp();
         Ranking ranking = rankings.get(ofNode);
         if (ranking == null || ranking.stamps.length != nodes.size() || ranking.poolStamp != poolStamp) {
+            int resumeAt = ranking == null ? 0 : ranking.resumeAt;
             ranking = new Ranking(ofNode.demand(), new NodeFit(state, ofNode), poolStamp, nodes.size());
+            ranking.resumeAt = resumeAt;
             rankings.put(ofNode, ranking);
             forgetOldDemands(Math.min(DEMANDS_MAX, 1 + VERDICTS_MAX / (1 + nodes.size())));
         }
@@ -76,6 +78,9 @@ public final class Placer {
         private final int[] penalties;
         private final @Nullable Cause[] causes;
 
+        /** Where the last turn ended, if it ended early. */
+        private int resumeAt;
+
         Ranking(Demand demand, NodeFit fit, long poolStamp, int nodes) {
             this.demand = demand;
             this.fit = fit;
@@ -92,14 +97,10 @@ public final class Placer {
             NodeState best = null;
             long lowestPenalty = Long.MAX_VALUE;
             long lowestCost = Long.MAX_VALUE;
-            long turnEnds = fit.effort() + Limits.EFFORT_PER_TURN;
+            long turnEnds = beginTurn(nodes);
             for (int i = 0; i < stamps.length; i++) {
                 NodeState node = nodes.get(i);
-                if (stamps[i] != node.stamp() && fit.effort() < turnEnds) {
-                    judge(i, node);
-                } else if (stamps[i] != node.stamp()) {
-                    causes[i] = node.facts() == null ? Cause.of(Cause.Kind.GONE) : UNJUDGED;
-                }
+                refresh(i, node, turnEnds);
                 if (causes[i] == null) {
                     long penalty = penalties[i] + checks.penalty(node);
                     boolean better = penalty < lowestPenalty || (penalty == lowestPenalty && costs[i] < lowestCost);
@@ -111,6 +112,27 @@ public final class Placer {
                 }
             }
             return best;
+        }
+
+        /** Goes on from where the last one ended. Returns the effort at which this one ends. */
+        long beginTurn(List<NodeState> all) {
+            long turnEnds = fit.effort() + Limits.EFFORT_PER_TURN;
+            int from = resumeAt;
+            resumeAt = 0;
+            for (int n = 0; from > 0 && n < all.size(); n++) {
+                int i = (from + n) % all.size();
+                refresh(i, all.get(i), turnEnds);
+            }
+            return turnEnds;
+        }
+
+        void refresh(int i, NodeState node, long turnEnds) {
+            if (stamps[i] != node.stamp() && fit.effort() < turnEnds) {
+                judge(i, node);
+            } else if (stamps[i] != node.stamp()) {
+                causes[i] = node.facts() == null ? Cause.of(Cause.Kind.GONE) : UNJUDGED;
+                resumeAt = resumeAt == 0 ? i : resumeAt;
+            }
         }
 
         Explanation explain(List<NodeState> nodes, Checks checks) {

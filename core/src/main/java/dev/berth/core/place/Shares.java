@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class Shares {
     private static final long THOUSANDTHS_PER_MIB = 1000L << 20;
 
-    /** The quantities that drivers give a card's memory in bytes and its compute in percent by. */
+    /** The quantities that drivers give a card's memory in bytes and its compute by. */
     private static final String MEMORY = "memory";
 
     private static final String CORES = "cores";
@@ -41,7 +41,14 @@ public final class Shares {
         } else {
             consumed.forEach((name, amount) -> amounts.put(Capacities.QUANTITY + name, amount));
             amounts.put(Capacities.MEMORY_MIB, memoryMiB(consumed));
-            amounts.put(Capacities.CORES, consumed.getOrDefault(CORES, 0L) / 1000);
+            long all = device == null ? 0 : device.pooled().getQuantities().getOrDefault(CORES, 0L);
+            amounts.put(
+                    Capacities.CORES,
+                    device == null || all == 0
+                            ? 0
+                            : (long) ((double) consumed.getOrDefault(CORES, 0L)
+                                    * device.capacity(Capacities.CORES)
+                                    / all));
         }
         return new ClaimGrant(
                 result.getRequest(),

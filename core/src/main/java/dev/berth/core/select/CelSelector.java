@@ -31,8 +31,6 @@ public final class CelSelector {
     private static final int ANSWERS_KEPT = 200_000;
     private static final int ERROR_CHARS_MAX = 120;
 
-    private static final int REGEX_SIZE_MAX = 2000;
-
     /** {@code steps} is what the evaluation cost, the first time. With an error it does not match. */
     public record Answer(boolean matches, @Nullable String error, int steps) {}
 
@@ -42,7 +40,6 @@ public final class CelSelector {
             .setOptions(CelOptions.current()
                     .enableHeterogeneousNumericComparisons(true)
                     .comprehensionMaxIterations(Limits.SELECTOR_STEPS)
-                    .maxRegexProgramSize(REGEX_SIZE_MAX)
                     .build())
             .setStandardMacros(CelStandardMacro.STANDARD_MACROS)
             .addVar(VARIABLE, MapType.create(SimpleType.STRING, SimpleType.DYN))
@@ -74,8 +71,8 @@ public final class CelSelector {
 
     private CelSelector(String expression) {
         try {
-            CelAbstractSyntaxTree ast = CEL.check(KubernetesFunctions.withStrictMembership(
-                            CEL.parse(expression).getAst()))
+            CelAbstractSyntaxTree ast = CEL.check(
+                            KubernetesFunctions.guarded(CEL.parse(expression).getAst()))
                     .getAst();
             compiled = new Compiled(CEL.createProgram(ast), new DeviceKinds(ast), Meter.multipliedIn(ast));
         } catch (CelValidationException e) {

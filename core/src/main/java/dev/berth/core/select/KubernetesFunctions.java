@@ -36,7 +36,14 @@ final class KubernetesFunctions {
     static final CelListsExtensions LISTS =
             CelExtensions.lists(EnumSet.complementOf(EnumSet.of(CelListsExtensions.Function.RANGE)));
 
+    /** Changes nothing. It is where the meter sees a pattern before it is compiled. */
+    static final String PATTERN = "@pattern";
+
+    /** Any domain can be looked up, but only those that the device publishes are {@code in} its maps. */
     private static final String PUBLISHED = "@published";
+
+    private static final Map<String, String> GUARDS =
+            Map.of("@in", PUBLISHED, "matches", PATTERN, "find", PATTERN, "findAll", PATTERN);
 
     private static final CelType QUANTITY = OpaqueType.create("kubernetes.Quantity");
     private static final CelType SEMVER = OpaqueType.create("kubernetes.Semver");
@@ -52,22 +59,25 @@ final class KubernetesFunctions {
                 .toList();
     }
 
-    /** Any domain can be looked up, but only those that the device publishes are {@code in} its maps. */
-    static CelAbstractSyntaxTree withStrictMembership(CelAbstractSyntaxTree parsed) {
+    /** Wraps the operands that need a look before they are used: the map after {@code in}, and patterns. */
+    static CelAbstractSyntaxTree guarded(CelAbstractSyntaxTree parsed) {
         CelMutableAst ast = CelMutableAst.fromCelAst(parsed);
         CelNavigableMutableExpr root = CelNavigableMutableAst.fromAst(ast).getRoot();
         long id = root.maxId();
         for (CelMutableExpr node :
                 root.allNodes().map(CelNavigableMutableExpr::expr).toList()) {
-            if (node.getKind() == CelExpr.ExprKind.Kind.CALL
-                    && node.call().function().equals("@in")) {
+            String guard = node.getKind() == CelExpr.ExprKind.Kind.CALL
+                    ? GUARDS.get(node.call().function())
+                    : null;
+            int operand = guard == null || node.call().target().isPresent() ? 0 : 1;
+            if (guard != null && operand < node.call().args().size()) {
                 node.call()
                         .setArg(
-                                1,
+                                operand,
                                 CelMutableExpr.ofCall(
                                         ++id,
                                         CelMutableExpr.CelMutableCall.create(
-                                                PUBLISHED, node.call().args().get(1))));
+                                                guard, node.call().args().get(operand))));
             }
         }
         return ast.toParsedAst();
@@ -173,6 +183,7 @@ final class KubernetesFunctions {
 
     private static List<CelFunction.Builder> patterns() {
         return List.of(
+                named(PATTERN).addGlobalOverload(STRING, STRING, String.class, pattern -> pattern),
                 named("find")
                         .addMemberOverload(
                                 STRING,

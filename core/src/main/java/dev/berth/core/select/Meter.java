@@ -15,6 +15,7 @@ import java.util.stream.Collectors;
 final class Meter {
     private static final int UNITS_PER_STEP = 32;
     private static final int UNITS_PER_MULTIPLIED_ELEMENT = 4 * UNITS_PER_STEP;
+    private static final int UNITS_PER_PATTERN_ELEMENT = UNITS_PER_STEP / 4;
     private static final long UNITS_MAX = (long) Limits.SELECTOR_STEPS * UNITS_PER_STEP;
 
     /** Their result can be as large as the product of their operands, before anything could stop them. */
@@ -40,6 +41,10 @@ final class Meter {
 
     void count(CelExpr expression, Object value) {
         units += UNITS_PER_STEP;
+        if (value instanceof String pattern
+                && expression.callOrDefault().function().equals(KubernetesFunctions.PATTERN)) {
+            units += UNITS_PER_PATTERN_ELEMENT * Patterns.size(pattern);
+        }
         weigh(value, multiplied.contains(expression.id()) ? UNITS_PER_MULTIPLIED_ELEMENT : 1);
     }
 

@@ -80,6 +80,7 @@ public final class DeviceState {
     /** Whether the two may be one card, or parts of one, that different dialects or pools describe. */
     public boolean rivals(DeviceState other) {
         if (node != other.node
+                || node.name().isEmpty()
                 || source().equals(other.source())
                 || card().isEmpty()
                 || other.card().isEmpty()) {
@@ -159,9 +160,13 @@ public final class DeviceState {
         if (isPooled() && used(Capacities.EXCLUSIVE) > 0) {
             return used(Capacities.SLOTS) > 1;
         }
+        // A pooled device's memory and cores are only for show. Its own quantities are what it is shared by.
+        if (isPooled()) {
+            return (!pooled().getShareable() && used(Capacities.SLOTS) > 1)
+                    || pooled().getQuantities().keySet().stream().anyMatch(name -> quantityLeft(name) < 0);
+        }
         return device().getCapacity().keySet().stream()
-                        .anyMatch(name -> isLimitedBy(name) && used(name) > capacity(name))
-                || (isPooled() && pooled().getQuantities().keySet().stream().anyMatch(name -> quantityLeft(name) < 0));
+                .anyMatch(name -> isLimitedBy(name) && used(name) > capacity(name));
     }
 
     /** Of one of a pooled device's own quantities. */

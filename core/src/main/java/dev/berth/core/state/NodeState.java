@@ -118,7 +118,7 @@ public final class NodeState {
 
     /** Whether any of its devices can have {@link DeviceState#rivals()}. */
     public boolean hasSeveralSources() {
-        return cardsBySource.size() > 1;
+        return cardsBySource.size() > 1 && !name.isEmpty();
     }
 
     void removeDevice(String id) {

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.annotation.Nulls;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.NodeStatus;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.resource.v1.OpaqueDeviceConfiguration;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
@@ -14,6 +15,8 @@ import io.fabric8.kubernetes.model.jackson.Jackson2JdkTypesModule;
 import io.vertx.core.http.PoolOptions;
 import io.vertx.core.http.WebSocketClientOptions;
 import io.vertx.ext.web.client.WebClientOptions;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.ValueDeserializer;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Builds the fabric8 client that Berth runs on. */
@@ -33,7 +36,8 @@ public final class Clients {
                 .changeDefaultNullHandling(nulls -> nulls.withValueNulls(Nulls.SKIP))
                 .addMixIn(ObjectMeta.class, SlimMetadata.class)
                 .addMixIn(Container.class, SlimContainer.class)
-                .addMixIn(OpaqueDeviceConfiguration.class, VerbatimParameters.class).addMixIn(NodeStatus.class, SlimNodeStatus.class)
+                .addMixIn(OpaqueDeviceConfiguration.class, VerbatimParameters.class)
+                .addMixIn(NodeStatus.class, SlimNodeStatus.class)
                 .build();
         return new KubernetesClientBuilder()
                 .withConfig(config)
@@ -49,11 +53,13 @@ public final class Clients {
     }
 
     /** fabric8 would read a driver's parameters as a Kubernetes object, and not write them back as they were. */
-private interface VerbatimParameters {
-@tools.jackson.databind.annotation.JsonDeserialize(using = ValueDeserializer.None.class, as = JsonNode.class)
-void setParameters(Object parameters); }
+    private interface VerbatimParameters {
+        @SuppressWarnings("UnusedMethod") // Jackson reads its annotation.
+        @tools.jackson.databind.annotation.JsonDeserialize(using = ValueDeserializer.None.class, as = JsonNode.class)
+        void setParameters(Object parameters);
+    }
 
-// The bulk of most objects, none of which Berth reads. Berth only patches, so dropping it loses nothing.
+    // The bulk of most objects, none of which Berth reads. Berth only patches, so dropping it loses nothing.
 
     @JsonIgnoreProperties(value = "managedFields", ignoreUnknown = true)
     private interface SlimMetadata {}

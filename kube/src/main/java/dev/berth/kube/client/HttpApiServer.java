@@ -29,6 +29,7 @@ import java.nio.CharBuffer;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,6 +38,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.JsonNodeFactory;
 
 /** One request for each call, on fabric8's HTTP client. Its DSL would read an object before patching it. */
@@ -156,17 +158,32 @@ public final class HttpApiServer implements ApiServer {
             @Nullable AllocationResult allocation,
             List<ResourceClaimConsumerReference> consumers) {
         // A merge patch would drop the nulls in a driver's parameters.
-List<Map<String, Object>> steps = new ArrayList<>();
-steps.add(Map.of("op", "replace", "path", "/metadata/resourceVersion", "value", claim.getMetadata().getResourceVersion()));
-steps.add(Map.of("op", "add", "path", "/status/reservedFor", "value", consumers));
-if (allocation != null) { steps.add(Map.of("op", "add", "path", "/status/allocation", "value", allocation)); }
-return parse(send("PATCH", path(claim) + "/status", "application/json-patch+json", steps), ResourceClaim.class); }
+        List<Map<String, Object>> steps = new ArrayList<>();
+        steps.add(Map.of(
+                "op",
+                "replace",
+                "path",
+                "/metadata/resourceVersion",
+                "value",
+                claim.getMetadata().getResourceVersion()));
+        steps.add(Map.of("op", "add", "path", "/status/reservedFor", "value", consumers));
+        if (allocation != null) {
+            steps.add(Map.of("op", "add", "path", "/status/allocation", "value", allocation));
+        }
+        return parse(send("PATCH", path(claim) + "/status", "application/json-patch+json", steps), ResourceClaim.class);
+    }
 
     @Override
     public void deallocate(ResourceClaim claim) {
-        Map<String, Object> version = Map.of("resourceVersion", claim.getMetadata().getResourceVersion());
-JsonNode cleared = JsonNodeFactory.instance.objectNode().putNull("allocation").putNull("reservedFor").putNull("devices");
-send("PATCH", path(claim) + "/status", MERGE, Map.of("metadata", version, "status", cleared)); }
+        Map<String, Object> version =
+                Map.of("resourceVersion", claim.getMetadata().getResourceVersion());
+        JsonNode cleared = JsonNodeFactory.instance
+                .objectNode()
+                .putNull("allocation")
+                .putNull("reservedFor")
+                .putNull("devices");
+        send("PATCH", path(claim) + "/status", MERGE, Map.of("metadata", version, "status", cleared));
+    }
 
     @Override
     public void record(Pod pod, PodEvent event) {

@@ -17,6 +17,9 @@ public final class ClaimMark {
     /** Kubernetes' claim controller clears only the allocations of claims that have it. */
     public static final String FINALIZER = "resource.kubernetes.io/delete-protection";
 
+    /** A tenant can edit a mark. Far above this, the next could not be read back. */
+    static final long HIGHEST = 1_000_000_000_000_000L;
+
     private ClaimMark() {}
 
     public static long on(ResourceClaim claim) {

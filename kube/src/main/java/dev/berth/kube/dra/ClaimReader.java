@@ -85,6 +85,9 @@ public final class ClaimReader {
     }
 
     public static Observation read(ResourceClaim claim) {
+        if (ClaimMark.on(claim) > ClaimMark.HIGHEST) {
+            return reduced(claim, "its annotation " + ClaimMark.ANNOTATION + " was set to more than any attempt");
+        }
         try {
             return new Observation(
                     observe(

@@ -4,6 +4,7 @@ import dev.berth.core.Attributes;
 import dev.berth.core.Capacities;
 import dev.berth.core.Limits;
 import dev.berth.kube.Pods;
+import dev.berth.kube.Quantities;
 import dev.berth.kube.Unreadable;
 import dev.berth.schemas.Device;
 import dev.berth.schemas.DeviceReport;
@@ -45,10 +46,15 @@ public final class HamiCards {
 
     private HamiCards() {}
 
-    /** Whether HAMi's plugin for this vendor runs here, or did. */
+    /** Whether HAMi's plugin for this vendor runs here, or did. Some of HAMi's schedulers offer a handshake to every node. */
     public static boolean describes(Node node, Vendor vendor) {
         return Pods.annotation(node, vendor.keys().register()) != null
-                || Pods.annotation(node, vendor.keys().handshake()) != null;
+                || (Pods.annotation(node, vendor.keys().handshake()) != null
+                        && Stream.ofNullable(node.getStatus())
+                                .flatMap(status -> Stream.of(status.getCapacity(), status.getAllocatable()))
+                                .anyMatch(resources -> Quantities.amounts(resources)
+                                                .getOrDefault(vendor.resources().count(), 0L)
+                                        > 0));
     }
 
     public static List<DeviceReport> read(Node node, Vendor vendor) throws Unreadable {

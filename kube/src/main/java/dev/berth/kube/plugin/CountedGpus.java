@@ -86,7 +86,8 @@ public final class CountedGpus {
         String label = resource.replaceFirst("\\.shared$", "") + ".";
         long cards = number(labels, label + "count", count);
         long replicas = Math.max(1, number(labels, label + "replicas", 1));
-        if (count > cards * replicas) {
+        // The labels of a node with two models count only one of them.
+        if (count > cards * replicas && !isVouchedFor(node)) {
             throw new Unreadable("the node offers " + count + " of " + resource + ", but its " + label
                     + "count and replicas labels account for " + cards * replicas
                     + "; the count may mean sharing slots");

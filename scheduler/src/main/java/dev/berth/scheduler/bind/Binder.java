@@ -105,7 +105,7 @@ public final class Binder implements AutoCloseable {
     public void claimChanged(String name, @Nullable ClaimRow row) {
         ClaimHolding holding = row == null ? null : row.getHolding();
         if (holding == null || holding.getAllocated() || holding.getAbandoned()) {
-            unwritten.remove(name);
+            Optional.ofNullable(unwritten.remove(name)).ifPresent(ClaimBinding::revoke);
         }
         Optional.ofNullable(releases.remove(name)).ifPresent(ClaimRelease::close);
         if (row != null && holding != null && holding.getAbandoned()) {

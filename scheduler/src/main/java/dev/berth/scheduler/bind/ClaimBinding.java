@@ -41,6 +41,7 @@ final class ClaimBinding {
     private final ClaimPlan plan;
     private final long startedAt = System.nanoTime();
     private Right right;
+    private volatile boolean revoked;
     private boolean mirrorTried;
 
     /** For each pod that waits for a driver, the version of the claim that it waits at. */
@@ -49,6 +50,11 @@ final class ClaimBinding {
     ClaimBinding(ClaimPlan plan) {
         this.plan = plan;
         this.right = plan.isUnwritten() ? Right.TO_MARK : Right.NONE;
+    }
+
+    /** The ledger no longer shows the reservation. */
+    void revoke() {
+        revoked = true;
     }
 
     /** Returns whether the pod may be bound. */
@@ -96,6 +102,7 @@ final class ClaimBinding {
 
     private ResourceClaim allocate(ApiServer api, Mirror mirror, ResourceClaim read, ClaimRow row, PodFacts pod)
             throws Lost {
+        right = revoked ? Right.NONE : right;
         if (right == Right.NONE || read.getMetadata().getDeletionTimestamp() != null) {
             throw Lost.claim(plan.name(), right == Right.NONE ? "has lost its allocation" : "is being deleted");
         }

@@ -50,10 +50,9 @@ record Admission(Remit remit) {
                 && !otherVendor
                 && DeviceRequests.asks(pod, remit.hami()).isEmpty()) {
             // Two schedulers that allocate claims can give one device to both. A pod that names its node needs neither.
-            if (!spec.getResourceClaims().isEmpty() && Pods.nodeOf(pod) == null && !remit.serves(pod)) {
-                spec.setSchedulerName(remit.name());
-            }
-            return new Ruling(List.of(), List.of());
+            return spec.getResourceClaims().isEmpty() || Pods.nodeOf(pod) != null
+                    ? new Ruling(List.of(), List.of())
+                    : route(pod, refusals);
         }
         if (Pods.nodeOf(pod) != null) {
             refusals.add(
@@ -61,8 +60,12 @@ record Admission(Remit remit) {
         }
         HamiDecision.cardKeys(pod)
                 .forEach(key -> refusals.add("the annotation " + key + " is the scheduler's to write; remove it"));
+        return route(pod, refusals);
+    }
+
+    private Ruling route(Pod pod, List<String> refusals) {
         if (!remit.serves(pod)) {
-            spec.setSchedulerName(remit.name());
+            pod.getSpec().setSchedulerName(remit.name());
         }
         List<String> warnings = new ArrayList<>();
         UnbuiltConstraints.of(pod, remit.hami()).forEach(why -> warnings.add("the pod will stay pending: " + why));
