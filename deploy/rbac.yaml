@@ -25,6 +25,19 @@ rules:
   - apiGroups: [resource.k8s.io]
     resources: [deviceclasses, resourceslices, resourceclaims, devicetaintrules]
     verbs: [get, list, watch]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch]
+  # These need not be installed.
+  - apiGroups: [topology.volcano.sh]
+    resources: [hypernodes]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.volcano.sh, scheduling.x-k8s.io]
+    resources: [podgroups]
+    verbs: [list, watch]
+  - apiGroups: [appgroup.diktyo.x-k8s.io, networktopology.diktyo.x-k8s.io]
+    resources: [appgroups, networktopologies]
+    verbs: [list, watch]
   # HAMi's settings. Add the name that you give to --hami-config.
   - apiGroups: [""]
     resources: [configmaps]
@@ -56,6 +69,14 @@ rules:
   - apiGroups: [""]
     resources: [pods/binding]
     verbs: [create]
+  # Preemption.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [delete]
+  # Their phases, if Berth serves the scheduler name volcano.
+  - apiGroups: [scheduling.volcano.sh]
+    resources: [podgroups]
+    verbs: [patch]
   # From 1.36 on, writing an allocation also takes resourceclaims/binding.
   - apiGroups: [resource.k8s.io]
     resources: [resourceclaims, resourceclaims/status, resourceclaims/binding]
@@ -90,7 +111,7 @@ rules:
   # "berth." and the first --scheduler-name.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    resourceNames: [berth.berth, berth.hami-scheduler]
+    resourceNames: [berth.berth, berth.hami-scheduler, berth.volcano]
     verbs: [get, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -2,6 +2,7 @@ package dev.berth.app;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.berth.core.Limits;
 import dev.berth.ledger.Kafka;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -83,6 +84,7 @@ public final class EmbeddedBroker implements AutoCloseable {
                 "PLAINTEXT://" + HOST + ":" + clientPort + "," + CONTROLLER + "://" + HOST + ":" + controllerPort);
         settings.setProperty("log.dirs", logDir.toString());
         settings.setProperty("auto.create.topics.enable", "false");
+        settings.setProperty("message.max.bytes", Integer.toString(Limits.RECORD_BYTES));
 
         // Kafka leaves durability to replicas. With none, every write must reach the disk before it is acknowledged.
         settings.setProperty("log.flush.interval.messages", "1");

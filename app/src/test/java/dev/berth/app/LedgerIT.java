@@ -98,7 +98,10 @@ class LedgerIT {
                         Map.of("padding", "x".repeat(200)),
                         false,
                         demand,
-                        List.of()))
+                        List.of(),
+                        null,
+                        true,
+                        true))
                 .map(pod -> new ObservePod(pod, null, null))
                 .toList();
     }

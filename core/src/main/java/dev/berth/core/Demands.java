@@ -2,6 +2,7 @@ package dev.berth.core;
 
 import dev.berth.schemas.Ask;
 import dev.berth.schemas.Demand;
+import dev.berth.schemas.PodFacts;
 import dev.berth.schemas.Preferences;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +18,19 @@ public final class Demands {
     public static Demand plain(Map<String, Long> resources, List<Ask> asks, List<String> obstacles) {
         return new Demand(
                 resources, asks, null, List.of(), List.of(), List.of(), List.of(), List.of(), null, null, obstacles);
+    }
+
+    public static boolean hasDevices(PodFacts pod) {
+        return cards(pod) > 0;
+    }
+
+    /** A share counts as a card, and so does a claim. */
+    public static long cards(PodFacts pod) {
+        long cards = pod.getClaims().size();
+        for (Ask ask : pod.getDemand().getAsks()) {
+            cards += ask.getCount();
+        }
+        return cards;
     }
 
     public static Demand withPreferences(Demand demand, Preferences preferences) {

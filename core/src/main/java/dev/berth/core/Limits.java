@@ -37,8 +37,24 @@ public final class Limits {
     /** What Berth keeps of one object, encoded. */
     public static final int OBJECT_BYTES = 200 * 1024;
 
-    /** A row merges at most two decisions and must fit in Kafka's 1 MiB record. */
-    public static final int DECISION_BYTES = 480 * 1024;
+    public static final int GANG_MEMBERS = 4096;
+
+    public static final int SWITCH_DEPTH = 16;
+
+    /** Commands, events and rows are packed into records of about this size. */
+    public static final int BATCH_BYTES = 480 * 1024;
+
+    /** Room for the largest gang, with eight cards for each member. */
+    public static final int DECISION_BYTES = 6 << 20;
+
+    /** A row merges at most two decisions. */
+    public static final int RECORD_BYTES = 2 * DECISION_BYTES + BATCH_BYTES;
+
+    /** A fault that begins this often, with less than {@link #FLAP_MEMORY} between the first and the last, is flapping. */
+    public static final int FLAP_ONSETS = 4;
+
+    /** Also how long what flaps is held out, from its last fault on. */
+    public static final Duration FLAP_MEMORY = Duration.ofMinutes(10);
 
     /** Ingest ticks this often while its watches are live. */
     public static final Duration TICK = Duration.ofSeconds(5);

@@ -110,7 +110,7 @@ class LedgerPropertiesTest {
     @MethodSource("seeds")
     void aPlacerThatRemembersAnswersAsAFreshOneDoes(int seed) {
         List<Shape> shapes = Stream.of(Model.whole(0, 1), Model.share(0, 1, 300, 25), Model.share(0, 2, 100, 0))
-                .map(ask -> new Shape("team", Model.demand(500, ask), Set.of(), Set.of(), ClaimNeeds.NONE))
+                .map(ask -> new Shape("team", Model.demand(500, ask), Set.of(), Set.of(), ClaimNeeds.NONE, null))
                 .toList();
         Map<TestLedger, Placer> remembering = new HashMap<>();
         run(seed, (ledger, events) -> {
@@ -154,6 +154,7 @@ class LedgerPropertiesTest {
                     .mapToLong(grant -> grant.getAmounts().getOrDefault(Capacities.MEMORY_MIB, 0L))
                     .sum();
             only(rows, Fixture.class)
+                    .filter(fixture -> fixture.getFacts() instanceof QuotaFacts)
                     .forEach(quota -> assertThat(held)
                             .isLessThanOrEqualTo(((QuotaFacts) quota.getFacts())
                                     .getLimits()

@@ -46,7 +46,9 @@ public final class Model {
                 Map.of("cpu", 8000L, "pods", 16L, GPU, gpuCount),
                 true,
                 Map.of(),
-                List.of());
+                List.of(),
+                List.of(),
+                Map.of());
     }
 
     /** Its cards are named a, b, c and so on. */
@@ -54,7 +56,7 @@ public final class Model {
         List<DeviceReport> cards = IntStream.range(0, memoryMiB.length)
                 .mapToObj(i -> card(Character.toString('a' + i), memoryMiB[i], true))
                 .toList();
-        return new ObserveNode(facts(name, 4L * cards.size()), Inventory.LISTED, cards, null);
+        return new ObserveNode(facts(name, 4L * cards.size()), Inventory.LISTED, cards, null, Map.of());
     }
 
     public static ObserveNode countedNode(String name, int count) {
@@ -72,7 +74,7 @@ public final class Model {
                                 null),
                         Map.of()))
                 .toList();
-        return new ObserveNode(facts(name, count), Inventory.COUNTED, units, null);
+        return new ObserveNode(facts(name, count), Inventory.COUNTED, units, null, Map.of());
     }
 
     public static Ask share(int container, int count, long memoryMiB, long cores) {
@@ -102,7 +104,19 @@ public final class Model {
 
     public static PodFacts pod(String uid, Demand demand) {
         return new PodFacts(
-                uid, "team", uid, "berth", Instant.EPOCH, 0, Map.of("app", "web"), false, demand, List.of());
+                uid,
+                "team",
+                uid,
+                "berth",
+                Instant.EPOCH,
+                0,
+                Map.of("app", "web"),
+                false,
+                demand,
+                List.of(),
+                null,
+                true,
+                true);
     }
 
     public static PodFacts pod(String uid, Ask... asks) {

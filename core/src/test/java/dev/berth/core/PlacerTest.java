@@ -70,8 +70,10 @@ class PlacerTest {
                 node.getNode().getAllocatable(),
                 true,
                 Map.of(),
-                List.of());
-        ledger.ingest(new ObserveNode(facts, Inventory.LISTED, node.getDevices(), null));
+                List.of(),
+                List.of(),
+                Map.of());
+        ledger.ingest(new ObserveNode(facts, Inventory.LISTED, node.getDevices(), null, Map.of()));
     }
 
     private static PodFacts choosy(Map<String, String> selector, TaintToleration... tolerations) {
@@ -135,8 +137,8 @@ class PlacerTest {
 
     @Test
     void aCardHasOnlySoManySlots() {
-        ledger.ingest(
-                new ObserveNode(Model.facts("n", 8), Inventory.LISTED, List.of(Model.card("a", 1000, true)), null));
+        ledger.ingest(new ObserveNode(
+                Model.facts("n", 8), Inventory.LISTED, List.of(Model.card("a", 1000, true)), null, Map.of()));
         IntStream.range(0, 4).forEach(i -> ledger.ingest(running(pod("x" + i, share(0, 1, 2, 0)), "n", "a", 2, 0)));
 
         assertThat(where(pod("p", share(0, 1, 2, 0)))).contains("short of GPU slots");

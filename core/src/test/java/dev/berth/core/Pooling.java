@@ -196,7 +196,10 @@ public final class Pooling {
                 demand,
                 Stream.of(claims)
                         .map(name -> new ClaimUse("team/" + name, false))
-                        .toList());
+                        .toList(),
+                null,
+                true,
+                true);
     }
 
     public static PodFacts podOf(String uid, String... claims) {

@@ -42,6 +42,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -115,7 +116,8 @@ final class RandomCommands {
                 .filter(id -> random.nextInt(10) > 0)
                 .map(id -> card(id, random.nextInt(8) == 0 ? 600 : 1000, random.nextInt(8) > 0))
                 .toList();
-        return new ObserveNode(facts(name, 12), Inventory.LISTED, cards, random.nextInt(12) == 0 ? "malformed" : null);
+        return new ObserveNode(
+                facts(name, 12), Inventory.LISTED, cards, random.nextInt(12) == 0 ? "malformed" : null, Map.of());
     }
 
     /** Mostly on the node of its reservation; otherwise as another scheduler would have put it, room or not. */

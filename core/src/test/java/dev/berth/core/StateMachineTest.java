@@ -37,6 +37,7 @@ import dev.berth.schemas.WriterRole;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -171,7 +172,7 @@ class StateMachineTest {
         ledger.ingest(new RemoveNode("n"), slots);
         assertThat(rejection(place("c", 2, "n", "#1"))).contains("inventory");
 
-        ledger.ingest(new ObserveNode(slots.getNode(), Inventory.RECOUNTED, slots.getDevices(), null));
+        ledger.ingest(new ObserveNode(slots.getNode(), Inventory.RECOUNTED, slots.getDevices(), null, Map.of()));
         assertThat(ledger.schedule(place("c", 3, "n", "#1"))).singleElement().isInstanceOf(Placed.class);
     }
 
@@ -204,7 +205,7 @@ class StateMachineTest {
 
     @Test
     void eachSourceClearsOnlyItsOwnSignal() {
-        ObserveNode broken = new ObserveNode(facts("n", 4), Inventory.LISTED, List.of(), "malformed");
+        ObserveNode broken = new ObserveNode(facts("n", 4), Inventory.LISTED, List.of(), "malformed", Map.of());
         ledger.ingest(listedNode("n", 1000), broken);
         ledger.schedule(new SignalNode("n", "hand-off", "stalled"));
 

@@ -2,14 +2,18 @@ package dev.berth.ingest;
 
 import dev.berth.kube.Mirror;
 import dev.berth.kube.Pods;
+import dev.berth.kube.UntypedKind;
 import dev.berth.kube.dra.PoolReader;
+import dev.berth.kube.gang.GangRef;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.fabric8.kubernetes.api.model.storage.CSINode;
 import io.fabric8.kubernetes.api.model.storage.VolumeAttachment;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -19,12 +23,17 @@ final class Changes implements Mirror.Listener {
     /** Past this many, as when Kafka is down through heavy churn, a full list is cheaper than the names. */
     private static final int NAMES_MAX = 200_000;
 
-    /** {@code others}: some object of any other kind has changed. */
+    /**
+     * @param kinds of which some object has changed, among those that are read whole and apart
+     * @param others whether some object of any other kind has
+     */
     record Taken(
             Set<String> nodes,
             Set<String> pods,
             Set<String> claims,
             Set<String> pools,
+            Set<GangRef> groups,
+            Set<Object> kinds,
             boolean others,
             boolean overflowed) {}
 
@@ -32,6 +41,8 @@ final class Changes implements Mirror.Listener {
     private Set<String> pods = new LinkedHashSet<>();
     private Set<String> claims = new LinkedHashSet<>();
     private Set<String> pools = new LinkedHashSet<>();
+    private Set<GangRef> groups = new LinkedHashSet<>();
+    private Set<Object> kinds = new HashSet<>();
     private boolean others;
     private boolean overflowed;
 
@@ -57,8 +68,21 @@ final class Changes implements Mirror.Listener {
             nodes.add(object.getMetadata().getName());
         } else if (object instanceof VolumeAttachment attachment) {
             nodes.add(attachment.getSpec().getNodeName());
+        } else if (object instanceof PodDisruptionBudget) {
+            kinds.add(PodDisruptionBudget.class);
         } else {
             others = true;
+        }
+        changed();
+    }
+
+    @Override
+    public synchronized void untypedChanged(UntypedKind kind, HasMetadata object) {
+        GangRef gang = GangRef.ofGroup(kind, object);
+        if (gang != null) {
+            groups.add(gang);
+        } else {
+            kinds.add(kind);
         }
         changed();
     }
@@ -68,7 +92,7 @@ final class Changes implements Mirror.Listener {
         if (names() == 0 && !others) {
             TimeUnit.NANOSECONDS.timedWait(this, atMost.toNanos());
         }
-        Taken taken = new Taken(nodes, pods, claims, pools, others, overflowed);
+        Taken taken = new Taken(nodes, pods, claims, pools, groups, kinds, others, overflowed);
         others = false;
         forgetNames();
         overflowed = false;
@@ -76,10 +100,12 @@ final class Changes implements Mirror.Listener {
     }
 
     private int names() {
-        return nodes.size() + pods.size() + claims.size() + pools.size();
+        return nodes.size() + pods.size() + claims.size() + pools.size() + groups.size() + kinds.size();
     }
 
     private void forgetNames() {
+        groups = new LinkedHashSet<>();
+        kinds = new HashSet<>();
         nodes = new LinkedHashSet<>();
         pods = new LinkedHashSet<>();
         claims = new LinkedHashSet<>();

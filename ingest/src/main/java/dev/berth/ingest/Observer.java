@@ -4,17 +4,14 @@ import dev.berth.core.Limits;
 import dev.berth.kube.Mirror;
 import dev.berth.kube.Pods;
 import dev.berth.kube.Remit;
-import dev.berth.kube.read.FixtureReader;
+import dev.berth.kube.UntypedKind;
 import dev.berth.kube.read.NodeReader;
 import dev.berth.kube.read.Observation;
 import dev.berth.kube.read.PodReader;
 import dev.berth.ledger.wire.Avro;
 import dev.berth.schemas.EndPod;
-import dev.berth.schemas.Fixture;
 import dev.berth.schemas.ObjectKind;
-import dev.berth.schemas.ObserveFixture;
 import dev.berth.schemas.ObservePod;
-import dev.berth.schemas.RemoveFixture;
 import dev.berth.schemas.RemoveNode;
 import dev.berth.schemas.Sweep;
 import io.fabric8.kubernetes.api.model.Node;
@@ -22,14 +19,13 @@ import io.fabric8.kubernetes.api.model.Pod;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -49,7 +45,9 @@ public final class Observer {
     private final Consumer<String> warn;
     private final PodReader podReader;
     private final NodeReader nodeReader;
-    private final FixtureReader fixtureReader;
+    private final FixtureObserver fixtures;
+    private final FabricObserver fabric;
+    private final GangObserver gangs;
     private final PoolObserver pools;
     private final ClaimObserver claims;
 
@@ -59,7 +57,6 @@ public final class Observer {
     /** The nodes with an attachment whose volume has not been seen. Each kind has its own watch, so any may come first. */
     private final Set<String> nodesAwaitingStorage = new HashSet<>();
 
-    private Map<String, Fixture> fixturesSent = new HashMap<>();
     private Map<String, Observation> nodesSent = new HashMap<>();
     private Map<String, Observation> podsSent = new HashMap<>();
 
@@ -71,28 +68,39 @@ public final class Observer {
         this.mirror = mirror;
         this.podReader = new PodReader(remit, mirror);
         this.nodeReader = new NodeReader(remit, mirror);
-        this.fixtureReader = new FixtureReader(remit.hami(), mirror);
+        this.fixtures = new FixtureObserver(mirror, remit, warn);
+        this.fabric = new FabricObserver(mirror, remit.policies().topologyLabels(), warn);
+        this.gangs = new GangObserver(mirror, warn);
     }
 
     /** Adds the commands, and returns whether any of them could change a placement. */
     boolean read(Changes.Taken changed, List<SpecificRecord> commands) {
         int before = commands.size();
-        Set<String> nodes = changed.nodes();
-        Set<String> podKeys = changed.pods();
+        fixtures.read(changed, commands);
         if (changed.others()) {
-            fixturesChanged(commands);
-            podKeys.addAll(podsAwaitingStorage);
-            nodes.addAll(nodesAwaitingStorage);
+            changed.pods().addAll(podsAwaitingStorage);
+            changed.nodes().addAll(nodesAwaitingStorage);
         }
-        nodes.forEach(name -> nodeChanged(name, commands));
+        Map<String, @Nullable Node> nodes = lookUp(changed.nodes(), mirror::node);
+        fabric.read(nodes, changed.kinds().contains(UntypedKind.HYPER_NODE), commands);
+        nodes.forEach((name, node) -> nodeChanged(name, node, commands));
         pools.read(changed, commands);
         int foreseen = claims.read(changed.claims(), commands);
-        for (String key : podKeys) {
+        Map<String, @Nullable Pod> pods = lookUp(changed.pods(), mirror::pod);
+        gangs.read(pods, changed.groups(), commands);
+        for (String key : pods.keySet()) {
             Observation last = podsSent.get(key);
-            podChanged(key, commands);
+            podChanged(key, pods.get(key), commands);
             foreseen += isBinding(last, podsSent.get(key)) ? 1 : 0;
         }
         return commands.size() - before > foreseen;
+    }
+
+    /** Once, so that all who read an object in one step read the same version. */
+    private static <T> Map<String, @Nullable T> lookUp(Set<String> keys, Function<String, @Nullable T> mirrored) {
+        Map<String, @Nullable T> objects = new LinkedHashMap<>();
+        keys.forEach(key -> objects.put(key, mirrored.apply(key)));
+        return objects;
     }
 
     /** A pod that waited for Berth and is now bound has been charged since it was placed. */
@@ -109,19 +117,22 @@ public final class Observer {
     /** Every object, then the sweeps that close whatever else the ledger holds. */
     public List<SpecificRecord> fullList() {
         List<SpecificRecord> commands = new ArrayList<>();
-        fixturesSent = Map.of();
-        fixturesChanged(commands);
+        List<Node> allNodes = mirror.nodes();
+        List<Pod> allPods = mirror.pods();
+        List<String> fixtureKeys = new ArrayList<>(fixtures.listAll(commands));
+        fixtureKeys.addAll(fabric.listAll(allNodes, commands));
+        fixtureKeys.addAll(gangs.listAll(allPods, commands));
         podsAwaitingStorage.clear();
         nodesAwaitingStorage.clear();
         Map<String, Observation> nodes = new HashMap<>();
-        for (Node node : mirror.nodes()) {
+        for (Node node : allNodes) {
             String name = node.getMetadata().getName();
             nodes.put(name, say(warn, "Node " + name, read(node, null), nodesSent.get(name), commands));
         }
-        List<String> poolKeys = pools.listAll(commands);
+        fixtureKeys.addAll(pools.listAll(commands));
         List<String> claimNames = claims.listAll(commands);
         Map<String, Observation> pods = new HashMap<>();
-        for (Pod pod : mirror.pods()) {
+        for (Pod pod : allPods) {
             String key = Pods.key(pod);
             if (podReader.matters(pod)) {
                 pods.put(key, say(warn, "Pod " + key, read(pod, null), podsSent.get(key), commands));
@@ -133,40 +144,13 @@ public final class Observer {
         podsSent = pods;
         sweep(ObjectKind.POD, pods.values().stream().map(Observer::uid).sorted().toList(), commands);
         sweep(ObjectKind.CLAIM, claimNames, commands);
-        sweep(
-                ObjectKind.FIXTURE,
-                Stream.concat(fixturesSent.keySet().stream(), poolKeys.stream())
-                        .sorted()
-                        .toList(),
-                commands);
+        sweep(ObjectKind.FIXTURE, fixtureKeys.stream().sorted().toList(), commands);
         sweep(ObjectKind.NODE, nodes.keySet().stream().sorted().toList(), commands);
         return commands;
     }
 
-    private void fixturesChanged(List<SpecificRecord> commands) {
-        Map<String, Fixture> fixtures = new HashMap<>();
-        for (Fixture whole : fixtureReader.all()) {
-            Fixture last = fixturesSent.get(whole.getKey());
-            boolean fits = Objects.equals(whole, last) || Avro.sizeOf(whole) <= Limits.OBJECT_BYTES;
-            Fixture fixture = fits ? whole : last;
-            if (fixture == null) {
-                LOG.debug("{} is left out: {}", whole.getKey(), TOO_LARGE);
-                continue;
-            }
-            fixtures.put(fixture.getKey(), fixture);
-            if (!Objects.equals(fixture, last)) {
-                commands.add(new ObserveFixture(fixture));
-            }
-        }
-        fixturesSent.keySet().stream()
-                .filter(key -> !fixtures.containsKey(key))
-                .forEach(key -> commands.add(new RemoveFixture(key)));
-        fixturesSent = fixtures;
-    }
-
-    private void nodeChanged(String name, List<SpecificRecord> commands) {
+    private void nodeChanged(String name, @Nullable Node node, List<SpecificRecord> commands) {
         nodesAwaitingStorage.remove(name);
-        Node node = mirror.node(name);
         Observation last = nodesSent.get(name);
         if (node != null) {
             Observation now = read(node, last);
@@ -178,8 +162,7 @@ public final class Observer {
         }
     }
 
-    private void podChanged(String key, List<SpecificRecord> commands) {
-        Pod pod = mirror.pod(key);
+    private void podChanged(String key, @Nullable Pod pod, List<SpecificRecord> commands) {
         podsAwaitingStorage.remove(key);
         Observation last = podsSent.get(key);
         boolean matters = pod != null && podReader.matters(pod);
@@ -203,7 +186,10 @@ public final class Observer {
         if (nodeReader.awaitsStorage(node)) {
             nodesAwaitingStorage.add(node.getMetadata().getName());
         }
-        return wholeOrReduced(() -> nodeReader.read(node), problem -> nodeReader.closed(node, problem), last);
+        return wholeOrReduced(
+                () -> nodeReader.read(node, fabric.positionOf(node)),
+                problem -> nodeReader.closed(node, problem),
+                last);
     }
 
     private Observation read(Pod pod, @Nullable Observation last) {

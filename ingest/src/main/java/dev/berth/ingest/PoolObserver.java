@@ -8,6 +8,7 @@ import dev.berth.core.Selections;
 import dev.berth.core.state.Fixtures;
 import dev.berth.kube.Catalog;
 import dev.berth.kube.Unreadable;
+import dev.berth.kube.UntypedKind;
 import dev.berth.kube.dra.PoolReader;
 import dev.berth.kube.dra.TaintRules;
 import dev.berth.ledger.wire.Avro;
@@ -47,7 +48,9 @@ final class PoolObserver {
 
     void read(Changes.Taken changed, List<SpecificRecord> commands) {
         Set<String> names = changed.pools();
-        TaintRules now = changed.others() ? TaintRules.of(catalog) : rules;
+        TaintRules now = changed.others() || changed.kinds().contains(UntypedKind.DEVICE_TAINT_RULE)
+                ? TaintRules.of(catalog)
+                : rules;
         if (!now.equals(rules)) {
             rules = now;
             names.addAll(problems.keySet());

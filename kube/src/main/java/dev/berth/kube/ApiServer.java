@@ -33,6 +33,12 @@ public interface ApiServer {
     /** Binds the pod, if it still has this UID and version. */
     void bind(Pod pod, String node);
 
+    /** Begins the pod's graceful end, if it still has this UID. A dry run only asks whether that would be allowed. */
+    void delete(Pod pod, boolean dryRun);
+
+    /** Merges fields into the status of Volcano's PodGroup, if it is still at this version. */
+    void mergeGroupStatus(HasMetadata group, Map<String, ?> status);
+
     Optional<ResourceClaim> readClaim(String namespace, String name);
 
     /** Merges annotations into the claim and sets its finalizers, if it is still at this version. */

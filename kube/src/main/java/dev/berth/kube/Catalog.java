@@ -7,6 +7,7 @@ import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.ResourceQuota;
+import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
@@ -29,7 +30,8 @@ public interface Catalog {
             CSIDriver.class,
             CSINode.class,
             CSIStorageCapacity.class,
-            VolumeAttachment.class);
+            VolumeAttachment.class,
+            PodDisruptionBudget.class);
 
     /** Watched for as long as the server serves them. */
     List<Class<? extends HasMetadata>> OPTIONAL_KINDS =
@@ -42,6 +44,10 @@ public interface Catalog {
 
     default <T extends HasMetadata> List<T> list(Class<T> kind) {
         return List.of();
+    }
+
+    default @Nullable GenericKubernetesResource get(UntypedKind kind, String key) {
+        return null;
     }
 
     default List<GenericKubernetesResource> list(UntypedKind kind) {

@@ -17,6 +17,8 @@ public interface Mirror extends Catalog {
 
         /** An object of the {@link Catalog}. */
         default void otherChanged(HasMetadata object) {}
+
+        default void untypedChanged(UntypedKind kind, HasMetadata object) {}
     }
 
     /**

@@ -14,8 +14,13 @@ import java.util.List;
  * @param schedulerNames the first is the one that the webhook routes to and that names the Lease
  * @param nodes those that it may place pods on
  */
-public record Remit(List<String> schedulerNames, Selection nodes, HamiSettings hami) {
-    public static final Remit DEFAULT = new Remit(List.of("berth"), Selections.ALL, HamiSettings.DEFAULTS);
+public record Remit(List<String> schedulerNames, Selection nodes, HamiSettings hami, Policies policies) {
+    public static final Remit DEFAULT =
+            new Remit(List.of("berth"), Selections.ALL, HamiSettings.DEFAULTS, Policies.DEFAULT);
+
+    public Remit with(Policies other) {
+        return new Remit(schedulerNames, nodes, hami, other);
+    }
 
     public String name() {
         return schedulerNames.get(0);

@@ -1,5 +1,8 @@
 package dev.berth.kube;
 
+import static dev.berth.kube.HamiSamples.CONFIG;
+import static dev.berth.kube.HamiSamples.FOUR_CARDS;
+import static dev.berth.kube.HamiSamples.PROFILES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -15,6 +18,7 @@ import dev.berth.core.state.ClusterState;
 import dev.berth.kube.hami.HamiCards;
 import dev.berth.kube.hami.HamiDecision;
 import dev.berth.kube.hami.HamiSettings;
+import dev.berth.kube.health.Position;
 import dev.berth.kube.read.NodeReader;
 import dev.berth.kube.read.PodReader;
 import dev.berth.schemas.Certainty;
@@ -48,29 +52,6 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** From a node's and a pod's annotations, through placement, to the decision that the plugin reads. */
 class HamiLanguageTest {
-    private static final String CONFIG = """
-            nvidia:
-              knownMigGeometries:
-              - models: [A30]
-                allowedGeometries:
-                - [{name: 1g.6gb, core: 25, memory: 6144, count: 4}]
-                - [{name: 1g.6gb, core: 25, memory: 6144, count: 2}, {name: 2g.12gb, core: 50, memory: 12288, count: 1}]
-            vnpus:
-              configs:
-              - commonWord: Ascend910B3
-                resourceName: huawei.com/Ascend910B3
-                resourceMemoryName: huawei.com/Ascend910B3-memory
-                resourceCoreName: huawei.com/Ascend910B3-core
-                memoryAllocatable: 60000
-                memoryCapacity: 65536
-                templates: [{name: vir10, memory: 32768}, {name: vir05, memory: 16384}]
-            """;
-    private static final String FOUR_CARDS =
-            "a,10,1000,100,NVIDIA-A100,0,true,0,hami-core:b,10,1000,100,NVIDIA-A10,1,true,1,mps:c,10,1000,100,Tesla T4,1,true,2,hami-core:d,10,1000,100,Tesla T4,2,true,3,hami-core:";
-    private static final String PROFILES = """
-            [{"id":"m","count":7,"devmem":24576,"devcore":100,"type":"A30","mode":"mig","health":true,"migProfiles":[
-              {"name":"1g.6gb","memoryMB":5952,"core":25,"placements":[{"start":0,"size":1},{"start":1,"size":1},{"start":2,"size":1},{"start":3,"size":1}]},
-              {"name":"2g.12gb","memoryMB":11968,"core":50,"placements":[{"start":0,"size":2},{"start":2,"size":2}]}]}]""";
     private static final String SMALL = "nvidia.com/gpu: 1, nvidia.com/gpumem: 100";
 
     private final ClusterState state = new ClusterState();
@@ -83,7 +64,7 @@ class HamiLanguageTest {
     }
 
     private void configure(String yaml) throws Unreadable {
-        remit = new Remit(List.of("berth"), Selections.ALL, HamiSettings.parse(yaml));
+        remit = new Remit(List.of("berth"), Selections.ALL, HamiSettings.parse(yaml), Policies.DEFAULT);
     }
 
     private void node(
@@ -98,8 +79,9 @@ class HamiLanguageTest {
                         .build())
                 .withStatus(new NodeStatusBuilder().withAllocatable(allocatable).build())
                 .build();
-        ObserveNode report =
-                (ObserveNode) new NodeReader(remit, new Catalog() {}).read(node).command();
+        ObserveNode report = (ObserveNode) new NodeReader(remit, new Catalog() {})
+                .read(node, Position.NONE)
+                .command();
         assertThat(report.getProblem()).isNull();
         state.put(new NodeRow(name, report.getNode(), report.getInventory() == Inventory.LISTED, Map.of(), null));
         report.getDevices().forEach(card -> state.put(new DeviceRow(name, card.getDevice(), Map.of())));
@@ -130,7 +112,7 @@ class HamiLanguageTest {
                 .as("the ledger agrees")
                 .isEqualTo(fit);
         Holding holding = fit.reservation(Instant.EPOCH);
-        state.put(new PodRow(facts, 1L, holding));
+        state.put(new PodRow(facts, 1L, holding, null));
         if (holding.getCertainty() == Certainty.COUNTED) {
             return Map.of("counted", fit.grants().get(0).getDevice());
         }
@@ -252,9 +234,22 @@ class HamiLanguageTest {
         IntStream.range(0, holders)
                 .forEach(i -> state.put(new PodRow(
                         new PodFacts(
-                                "h" + i, "team", "h" + i, "", Instant.EPOCH, 0, Map.of(), false, nothing, List.of()),
+                                "h" + i,
+                                "team",
+                                "h" + i,
+                                "",
+                                Instant.EPOCH,
+                                0,
+                                Map.of(),
+                                false,
+                                nothing,
+                                List.of(),
+                                null,
+                                true,
+                                true),
                         0L,
-                        holding)));
+                        holding,
+                        null)));
 
         assertThat(cards("", SMALL)).contains("without a free MIG slice");
     }

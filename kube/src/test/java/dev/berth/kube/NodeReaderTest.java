@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.berth.kube.hami.HamiCards;
+import dev.berth.kube.health.Position;
 import dev.berth.kube.read.NodeReader;
 import dev.berth.schemas.Inventory;
 import dev.berth.schemas.ObserveNode;
@@ -40,8 +41,9 @@ class NodeReaderTest {
                                 new Quantity("9")))
                         .build())
                 .build();
-        return (ObserveNode)
-                new NodeReader(Remit.DEFAULT, new Catalog() {}).read(node).command();
+        return (ObserveNode) new NodeReader(Remit.DEFAULT, new Catalog() {})
+                .read(node, Position.NONE)
+                .command();
     }
 
     private static ObserveNode registered(String register) {

@@ -92,8 +92,7 @@ class PodReaderTest {
     @CsvSource(delimiter = '|', textBlock = """
             '' | workloadRef: {name: w}      | gang
             '' | volumes: [{name: v, persistentVolumeClaim: {claimName: c}}] | claim team/c does not exist
-            labels: {scheduling.x-k8s.io/pod-group: g}     | '' | pod-group
-            annotations: {scheduling.k8s.io/group-name: g} | '' | group-name
+            annotations: {pod-group-name: g} | '' | KAI
             """)
     void whatHoldsAPodUpIsNamed(String metadata, String spec, String name) {
         assertThat(demand(metadata, "containers: [" + GPU + "], " + spec).getObstacles())

@@ -1,5 +1,6 @@
 package dev.berth.ledger;
 
+import dev.berth.core.Limits;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.kafka.clients.CommonClientConfigs;
@@ -32,6 +33,7 @@ public record Kafka(String bootstrapServers) {
     public Producer<String, byte[]> producer() {
         Map<String, Object> settings = settings();
         settings.put(ProducerConfig.LINGER_MS_CONFIG, 0);
+        settings.put(ProducerConfig.MAX_REQUEST_SIZE_CONFIG, Limits.RECORD_BYTES);
         settings.put(ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, Integer.MAX_VALUE);
         settings.put(ProducerConfig.MAX_BLOCK_MS_CONFIG, Long.MAX_VALUE);
         return new KafkaProducer<>(settings, new StringSerializer(), new ByteArraySerializer());

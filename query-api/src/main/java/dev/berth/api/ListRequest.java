@@ -3,6 +3,7 @@ package dev.berth.api;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Base64;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -19,6 +20,9 @@ final class ListRequest {
     /** An item's place in the order of every list: by cluster, then node, then key on that node. */
     record Position(String cluster, String node, String key) {
         static final Position START = new Position("", "", "");
+        static final Comparator<Position> ORDER = Comparator.comparing(Position::cluster)
+                .thenComparing(Position::node)
+                .thenComparing(Position::key);
     }
 
     /** An item that is only built if it makes the page. */

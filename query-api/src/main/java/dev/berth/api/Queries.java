@@ -3,13 +3,16 @@ package dev.berth.api;
 import dev.berth.api.ListRequest.Match;
 import dev.berth.api.ListRequest.Position;
 import dev.berth.core.state.ClusterState;
+import dev.berth.core.state.Faults;
 import dev.berth.core.state.NodeState;
 import dev.berth.ledger.client.FollowedCluster;
 import io.javalin.http.HttpStatus;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +45,49 @@ final class Queries {
                 Holder::on,
                 holder -> request.accepts("namespace", holder.namespace()) && (device == null || holder.holds(device)),
                 (cluster, state, holder) -> AllocationItem.of(cluster, holder));
+    }
+
+    static Page<FaultItem> faults(
+            NavigableMap<String, FollowedCluster> clusters, Map<String, List<String>> parameters) {
+        ListRequest request = new ListRequest(parameters, "cluster", "node");
+        return sorted(
+                clusters,
+                request,
+                cluster -> Faults.in(cluster.state()).stream()
+                        .filter(fault -> request.accepts("node", fault.node()))
+                        .map(fault -> new Match<>(
+                                new Position(
+                                        cluster.name(),
+                                        fault.node(),
+                                        fault.subject() + " " + fault.name() + " " + fault.source()),
+                                () -> FaultItem.of(cluster.name(), fault))));
+    }
+
+    static Page<SwitchItem> switches(
+            NavigableMap<String, FollowedCluster> clusters, Map<String, List<String>> parameters) {
+        ListRequest request = new ListRequest(parameters, "cluster", "node");
+        String node = request.get("node");
+        return sorted(
+                clusters,
+                request,
+                cluster -> cluster.state().fabric().switches().stream()
+                        .filter(each -> node == null
+                                || each.nodes().contains(cluster.state().node(node)))
+                        .map(each -> new Match<>(
+                                new Position(cluster.name(), "", each.facts().getName()),
+                                () -> SwitchItem.of(cluster.name(), each))));
+    }
+
+    /** For lists that are short, and that the state does not keep in order. */
+    private static <T> Page<T> sorted(
+            NavigableMap<String, FollowedCluster> clusters,
+            ListRequest request,
+            Function<FollowedCluster, Stream<Match<T>>> matches) {
+        return request.page(
+                only(clusters, clusterNamed(clusters, request), request.after().cluster())
+                        .flatMap(matches)
+                        .filter(match -> Position.ORDER.compare(match.position(), request.after()) > 0)
+                        .sorted(Comparator.comparing(Match::position, Position.ORDER)));
     }
 
     private interface Itemizer<V, T> {

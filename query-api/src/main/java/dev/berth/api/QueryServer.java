@@ -36,11 +36,20 @@ public final class QueryServer implements AutoCloseable {
             Pattern.compile("(localhost\\.?|127(\\.\\d{1,3}){3}|\\[::1])(:\\d+)?", Pattern.CASE_INSENSITIVE);
 
     private static final Map<String, String> INDEX = new TreeMap<>(Map.of(
-            "clusters", "/api/v1/clusters",
-            "devices", "/api/v1/devices",
-            "allocations", "/api/v1/allocations",
-            "metrics", "/metrics",
-            "schemas", Registry.PREFIX + "/subjects"));
+            "clusters",
+            "/api/v1/clusters",
+            "devices",
+            "/api/v1/devices",
+            "allocations",
+            "/api/v1/allocations",
+            "faults",
+            "/api/v1/faults",
+            "switches",
+            "/api/v1/switches",
+            "metrics",
+            "/metrics",
+            "schemas",
+            Registry.PREFIX + "/subjects"));
 
     private record Source(Follower follower, SchemaCatalog schemas) {}
 
@@ -100,6 +109,8 @@ public final class QueryServer implements AutoCloseable {
         list(routes, "clusters", Queries::clusters);
         list(routes, "devices", Queries::devices);
         list(routes, "allocations", Queries::allocations);
+        list(routes, "faults", Queries::faults);
+        list(routes, "switches", Queries::switches);
         list(routes, "why", Why::of);
         new Registry(() -> source().schemas().versions()).addTo(routes);
 

@@ -5,9 +5,9 @@ import dev.berth.api.ListRequest.Position;
 import dev.berth.core.place.Cause;
 import dev.berth.core.place.Checks;
 import dev.berth.core.place.Explanation;
-import dev.berth.core.place.Placer;
 import dev.berth.core.place.Shape;
 import dev.berth.core.place.Verdict;
+import dev.berth.core.plan.Planner;
 import dev.berth.core.state.ClusterState;
 import dev.berth.core.state.NodeState;
 import dev.berth.ledger.client.FollowedCluster;
@@ -64,7 +64,6 @@ public record Why(
     static Why of(NavigableMap<String, FollowedCluster> clusters, Map<String, List<String>> parameters) {
         ListRequest request = new ListRequest(parameters, "cluster", "namespace", "pod", "node");
         Found found = find(clusters, request);
-        ClusterState state = found.cluster().state();
         PodFacts pod = found.row().getPod();
         Holding holding = found.row().getHolding();
         if (holding != null) {
@@ -84,7 +83,22 @@ public record Why(
                     List.of(),
                     null);
         }
+        return ofWaiting(found, request); }
+
+private static Why ofWaiting(Found found, ListRequest request) {
+PodFacts pod = found.row().getPod();
+boolean planned = pod.getMember() != null || found.row().getPromise() != null;
+        // Planning changes a state while it thinks, and other requests read this one.
+        ClusterState state = planned
+                ? ClusterState.of(found.cluster().state().rows())
+                : found.cluster().state();
         Shape shape = Shape.of(state, pod);
+        Explanation explanation = planned
+                ? planFor(state, pod)
+                : new Planner(state).place(pod, shape).explanation();
+        if (found.row().getPromise() != null) {
+            state.put(new PodRow(pod, found.row().getAttempt(), null, null));
+        }
         Checks checks = new Checks(state, shape);
         Map<NodeState, Verdict> verdicts = new LinkedHashMap<>();
         state.nodes().values().stream()
@@ -96,7 +110,7 @@ public record Why(
                 .map(each -> new Match<>(
                         new Position("", each.getKey().name(), ""),
                         () -> NodeVerdict.of(each.getKey(), each.getValue()))));
-        if (!(new Placer(state).place(shape) instanceof Explanation explanation)) {
+        if (explanation == null) {
             String message = "The pod fits, and is placed as soon as a scheduler runs on a reconciled ledger.";
             return new Why(
                     found.cluster().name(),
@@ -110,7 +124,7 @@ public record Why(
                     page.next());
         }
         NodeVerdict nearest = verdicts.entrySet().stream()
-                .filter(each -> explanation.obstacles().isEmpty())
+                .filter(each -> explanation.obstacles().isEmpty() && each.getValue() instanceof Cause)
                 .max(Comparator.comparing(each -> (Cause) each.getValue(), Cause.NEARNESS))
                 .map(each -> NodeVerdict.of(each.getKey(), each.getValue()))
                 .orElse(null);
@@ -124,6 +138,16 @@ public record Why(
                 nearest,
                 page.items(),
                 page.next());
+    }
+
+    private static @Nullable Explanation planFor(ClusterState state, PodFacts pod) {
+        List<PodFacts> unit = pod.getMember() == null
+                ? List.of(pod)
+                : state.membersOf(pod.getMember().getGang()).stream()
+                        .filter(row -> row.getHolding() == null)
+                        .map(PodRow::getPod)
+                        .toList();
+        return new Planner(state).place(unit).explanation();
     }
 
     private static Found find(NavigableMap<String, FollowedCluster> clusters, ListRequest request) {

@@ -1,75 +1,63 @@
 package dev.berth.scheduler;
 
 import dev.berth.core.Limits;
-import dev.berth.core.place.Cause;
 import dev.berth.core.place.Explanation;
-import dev.berth.core.place.Fit;
-import dev.berth.core.place.NodeFit;
-import dev.berth.core.place.Outcome;
-import dev.berth.core.place.Placer;
 import dev.berth.core.place.Shape;
+import dev.berth.core.plan.Choice;
+import dev.berth.core.plan.Planner;
 import dev.berth.core.state.ClusterState;
+import dev.berth.ledger.wire.Avro;
+import dev.berth.schemas.Placed;
 import dev.berth.schemas.PodFacts;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.Iterator;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
+import org.apache.avro.specific.SpecificRecord;
 
 /**
- * Pending pods in priority order, grouped by shape. When one pod of a shape fits nowhere, none does, so the whole group
- * rests until a node changes in a way that lets it in. There is no back-off timer.
+ * Pending pods in priority order, in groups. When one pod of a shape fits nowhere, none does, so the whole group rests
+ * until a node changes in a way that lets it in. There is no back-off timer.
  */
 final class PendingQueue {
-    private static final Comparator<PodFacts> ORDER = Comparator.comparing(
-                    PodFacts::getPriority, Comparator.reverseOrder())
-            .thenComparing(PodFacts::getCreated)
-            .thenComparing(PodFacts::getName)
-            .thenComparing(PodFacts::getUid);
-
     /** Each may cost a search of every node, and the loop must stay free for pods that can be placed. */
     private static final int GROUPS_PER_REFRESH = 32;
 
-    private static final class Group {
-        private final Shape shape;
-        private final NavigableSet<PodFacts> pods = new TreeSet<>(ORDER);
-        private final Set<PodFacts> untold = new TreeSet<>(ORDER);
-        private @Nullable Explanation toldToAll;
-        private boolean dependsOnCluster;
+    /** Smaller gangs cannot come near the limit of a decision. */
+    private static final int MEMBERS_UNMEASURED = 16;
 
-        /** Its claims are too hard to search for whenever a node changes, so they wait for a refresh. */
-        private boolean costly;
-
-        Group(Shape shape) {
-            this.shape = shape;
-        }
-
-        void restOn(Explanation explanation) {
-            dependsOnCluster = explanation.dependsOnCluster();
-            costly = !shape.claims().specs().isEmpty() && explanation.has(kind -> kind == Cause.Kind.SEARCH_EXHAUSTED);
-        }
-    }
+    private static final Comparator<Group> URGENCY = Comparator.comparing(Group::first, Group.ORDER);
 
     private record Entry(PodFacts pod, Group group) {}
 
-    record Choice(PodFacts pod, Fit fit) {}
-
     private final ClusterState state;
-    private final Placer placer;
+    private final Planner planner;
     private final BiConsumer<PodFacts, Explanation> onWaiting;
     private final Map<String, Entry> entries = new HashMap<>();
-    private final Map<Shape, Group> groups = new HashMap<>();
-    private final NavigableSet<Group> ready = new TreeSet<>(Comparator.comparing(group -> group.pods.first(), ORDER));
+    private final Map<Object, Group> groups = new HashMap<>();
+    private final NavigableSet<Group> ready = new TreeSet<>(URGENCY);
     private final Set<Group> resting = new LinkedHashSet<>();
 
-    PendingQueue(ClusterState state, BiConsumer<PodFacts, Explanation> onWaiting) {
+    /** Resting units that news may have helped. Only a whole attempt can tell, so failed ones are rationed. */
+    private final Set<Group> stirred = new HashSet<>();
+
+    private final Ration retries = new Ration();
+
+    /** Resting groups that room has not been sought for since they were last tried. */
+    private final Set<Group> needy = new HashSet<>();
+
+    PendingQueue(ClusterState state, Planner planner, BiConsumer<PodFacts, Explanation> onWaiting) {
         this.state = state;
-        this.placer = new Placer(state);
+        this.planner = planner;
         this.onWaiting = onWaiting;
     }
 
@@ -77,14 +65,17 @@ final class PendingQueue {
         return !ready.isEmpty();
     }
 
+    boolean hasDeferredWork() {
+        return !stirred.isEmpty() || !needy.isEmpty();
+    }
+
     void add(PodFacts pod) {
         remove(pod.getUid());
-        Group group = groups.computeIfAbsent(Shape.of(state, pod), Group::new);
-        if (!resting.remove(group) && !group.pods.isEmpty()) {
+        Group group = groups.computeIfAbsent(Group.keyOf(state, pod), Group::new);
+        if (!endRest(group) && !group.isEmpty()) {
             ready.remove(group);
         }
-        group.pods.add(pod);
-        group.untold.add(pod);
+        group.add(pod);
         entries.put(pod.getUid(), new Entry(pod, group));
         ready.add(group);
     }
@@ -96,81 +87,114 @@ final class PendingQueue {
         }
         Group group = entry.group();
         boolean wasReady = ready.remove(group);
-        group.pods.remove(entry.pod());
-        group.untold.remove(entry.pod());
-        if (group.pods.isEmpty()) {
-            groups.remove(group.shape);
-            resting.remove(group);
+        group.remove(entry.pod());
+        if (group.isEmpty()) {
+            groups.remove(group.key());
+            endRest(group);
         } else if (wasReady) {
             ready.add(group);
+        } else {
+            (group.key() instanceof Shape ? needy : stirred).add(group);
         }
     }
 
-    /** Tries the most urgent ready pod. If it fits it leaves the queue, and the caller must charge the state for it. */
-    @Nullable
-    Choice tryNext() {
+    /** Tries the most urgent ready pod or gang. Those that fit leave the queue, and the caller must charge the state for them. */
+    List<Choice> tryNext() {
         Group group = ready.first();
-        PodFacts pod = group.pods.first();
-        if (!Shape.of(state, pod).equals(group.shape)) {
-            add(pod); // Pods that repel it have come or gone.
-            return null;
+        if (!Group.keyOf(state, group.first()).equals(group.key())) {
+            add(group.first()); // Pods that repel it have come or gone.
+            return List.of();
         }
-        Outcome outcome = placer.place(group.shape);
-        if (outcome instanceof Fit fit) {
-            remove(pod.getUid());
-            return new Choice(pod, fit);
+        Planner.Attempt attempt = attempt(group);
+        if (attempt.explanation() != null) {
+            ready.remove(group);
+            rest(group, attempt.explanation(), false);
         }
-        ready.remove(group);
-        resting.add(group);
-        group.untold.forEach(untold -> onWaiting.accept(untold, (Explanation) outcome));
-        group.untold.clear();
-        group.toldToAll = null;
-        group.restOn((Explanation) outcome);
-        return null;
+        attempt.choices().forEach(choice -> remove(choice.pod().getUid()));
+        return attempt.choices();
     }
 
     /** Wakes the groups that the news may help. */
     void reconsider(View.News news) {
-        for (Iterator<Group> each = resting.iterator(); !news.isEmpty() && each.hasNext(); ) {
-            Group group = each.next();
-            if (!group.costly && group.shape.obstacles().isEmpty() && mayHelp(news, group)) {
-                each.remove();
-                ready.add(group);
-            }
+        List<Group> helped = news.isEmpty()
+                ? List.of()
+                : resting.stream()
+                        .filter(group ->
+                                !group.isCostly() && !stirred.contains(group) && group.mayBeHelpedBy(news, state))
+                        .toList();
+        helped.stream().filter(group -> group.key() instanceof Shape).forEach(this::wake);
+        helped.stream().filter(group -> !(group.key() instanceof Shape)).forEach(stirred::add);
+        if (retries.isOpen()) {
+            List.copyOf(stirred).forEach(this::wake);
         }
-    }
-
-    private boolean mayHelp(View.News news, Group group) {
-        NodeFit fit = new NodeFit(state, group.shape);
-        return (group.dependsOnCluster && concerns(news, group.shape))
-                || (news.pools() && !group.shape.claims().specs().isEmpty())
-                || news.nodes().stream()
-                        .anyMatch(node -> fit.search(node) instanceof Fit || fit.effort() > Limits.EFFORT_PER_TURN);
-    }
-
-    private boolean concerns(View.News news, Shape shape) {
-        return news.reshaped()
-                || news.came().stream().anyMatch(pod -> shape.heeds(pod, false, state.fixtures()))
-                || news.left().stream().anyMatch(pod -> shape.heeds(pod, true, state.fixtures()));
     }
 
     /** Brings the reasons of the groups that have rested longest up to date. A costly one ends the round. */
     void refreshReasons() {
+        long until = System.nanoTime() + Duration.ofMillis(100).toNanos();
         for (Group group : resting.stream().limit(GROUPS_PER_REFRESH).toList()) {
-            resting.remove(group);
-            if (placer.place(group.shape) instanceof Explanation explanation) {
-                resting.add(group);
-                group.restOn(explanation);
-                if (!explanation.equals(group.toldToAll)) {
-                    group.toldToAll = explanation;
-                    group.pods.forEach(pod -> onWaiting.accept(pod, explanation));
-                }
-                if (group.costly) {
-                    return;
-                }
+            Explanation explanation = attempt(group).explanation();
+            if (explanation == null) {
+                wake(group);
             } else {
-                ready.add(group);
+                endRest(group);
+                rest(group, explanation, true);
+            }
+            if (group.isCostly() || System.nanoTime() - until > 0) {
+                return;
             }
         }
+    }
+
+    /** The units of the most urgent group that fits nowhere, and that room has not been sought for lately; or nothing. */
+    List<List<PodFacts>> takeNeedy() {
+        Group group = needy.stream().min(URGENCY).orElse(null);
+        needy.remove(group);
+        return group == null ? List.of() : group.units();
+    }
+
+    private Planner.Attempt attempt(Group group) {
+        long start = System.nanoTime();
+        Planner.Attempt attempt = group.attempt(planner);
+        if (attempt.choices().size() > MEMBERS_UNMEASURED && sizeOf(attempt.choices()) > Limits.DECISION_BYTES) {
+            attempt = Planner.Attempt.failed(new Explanation(
+                    List.of("the devices of its gang are more than the ledger can record in one step"), Map.of()));
+        }
+        if (attempt.explanation() != null && !(group.key() instanceof Shape)) {
+            retries.spendSince(start);
+        }
+        return attempt;
+    }
+
+    private long sizeOf(List<Choice> choices) {
+        Instant now = Instant.now();
+        return choices.stream()
+                .flatMap(choice -> Stream.<SpecificRecord>concat(
+                        choice.fit().claimReservations(state, choice.pod(), now).stream(),
+                        Stream.of(new Placed(
+                                choice.pod().getUid(),
+                                Long.MAX_VALUE,
+                                choice.fit().reservation(now)))))
+                .mapToLong(event -> 1 + Avro.sizeOf(event))
+                .sum();
+    }
+
+    private void rest(Group group, Explanation explanation, boolean refresh) {
+        resting.add(group);
+        group.rest(explanation, refresh, onWaiting);
+        if (!group.isBlocked() && !group.isCostly()) {
+            needy.add(group);
+        }
+    }
+
+    private void wake(Group group) {
+        endRest(group);
+        ready.add(group);
+    }
+
+    private boolean endRest(Group group) {
+        stirred.remove(group);
+        needy.remove(group);
+        return resting.remove(group);
     }
 }

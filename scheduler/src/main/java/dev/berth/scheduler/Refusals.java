@@ -71,7 +71,10 @@ final class Refusals {
                 pod.getLabels(),
                 pod.getTerminating(),
                 Demands.withPreferences(pod.getDemand(), steered),
-                pod.getClaims());
+                pod.getClaims(),
+                pod.getMember(),
+                pod.getMayPreempt(),
+                pod.getEvictable());
     }
 
     boolean isResting(String uid) {

@@ -1,6 +1,7 @@
 package dev.berth.scheduler;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.berth.core.place.Explanation;
 import dev.berth.kube.ApiException;
@@ -21,7 +22,9 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -52,6 +55,8 @@ final class Reporter implements AutoCloseable {
     private final Map<String, Wait> first = new LinkedHashMap<>();
     private final Map<String, Wait> updates = new LinkedHashMap<>();
     private final Map<String, Deferred> deferred = new LinkedHashMap<>();
+    private final Map<String, String> nominations = new ConcurrentHashMap<>();
+    private final Deque<Runnable> alerts = new ArrayDeque<>();
     private final Deque<Runnable> events = new ArrayDeque<>();
     private final Thread thread = new Thread(this::work, "berth-reporter");
     private long slowAt = System.nanoTime();
@@ -89,9 +94,23 @@ final class Reporter implements AutoCloseable {
     /** The pod waits no more. */
     synchronized void forget(String uid) {
         told.remove(uid);
+        nominations.remove(uid);
         deferred.remove(uid);
         first.remove(uid);
         updates.remove(uid);
+    }
+
+    /** The node, or null for none, goes out with the pod's next condition. */
+    void nominate(String uid, @Nullable String node) {
+        nominations.compute(uid, (same, old) -> node);
+    }
+
+    /** An Event that is neither dropped nor kept behind routine ones. */
+    synchronized void alert(PodFacts facts, PodEvent event) {
+        alerts.add(() -> Optional.ofNullable(mirror.pod(Pods.key(facts)))
+                .filter(pod -> Pods.uid(pod).equals(facts.getUid()))
+                .ifPresent(pod -> api.record(pod, event)));
+        notifyAll();
     }
 
     void scheduled(Pod pod, String node) {
@@ -129,6 +148,9 @@ final class Reporter implements AutoCloseable {
 
     private synchronized Runnable next() throws InterruptedException {
         while (first.isEmpty()) {
+            if (!alerts.isEmpty()) {
+                return alerts.removeFirst();
+            }
             long early = slowAt + SLOW_SPACING.toNanos() - System.nanoTime();
             if (updates.isEmpty() && events.isEmpty()) {
                 wait();
@@ -177,6 +199,9 @@ final class Reporter implements AutoCloseable {
         }
         PodStatus status = new PodStatus();
         status.setConditions(List.of(condition));
+        if (isNominationStale(pod)) {
+            status.setNominatedNodeName(nominations.getOrDefault(Pods.uid(pod), ""));
+        }
         try {
             api.patchStatus(pod, status); // Conditional, or a late one would mark a bound pod unscheduled.
         } catch (ApiException e) {
@@ -198,12 +223,19 @@ final class Reporter implements AutoCloseable {
         }
     }
 
-    private static boolean needsWriting(Wait wait, @Nullable Pod pod) {
+    private boolean isNominationStale(Pod pod) {
+        String written = pod.getStatus() == null ? null : pod.getStatus().getNominatedNodeName();
+        return !nominations.getOrDefault(Pods.uid(pod), "").equals(requireNonNullElse(written, ""));
+    }
+
+    private boolean needsWriting(Wait wait, @Nullable Pod pod) {
         if (pod == null || !Pods.uid(pod).equals(wait.pod().getUid()) || !Pods.awaitsNode(pod)) {
             return false;
         }
         PodCondition condition = conditionOf(pod);
-        return condition == null || !wait.explanation().message().equals(condition.getMessage());
+        return condition == null
+                || isNominationStale(pod)
+                || !wait.explanation().message().equals(condition.getMessage());
     }
 
     private static @Nullable PodCondition conditionOf(Pod pod) {

@@ -2,6 +2,9 @@ package dev.berth.scheduler;
 
 import dev.berth.core.place.Cause;
 import dev.berth.core.place.Explanation;
+import dev.berth.core.place.Peers;
+import dev.berth.core.plan.Choice;
+import dev.berth.core.plan.Planner;
 import dev.berth.core.state.ClusterState;
 import dev.berth.core.state.Fixtures;
 import dev.berth.core.state.NodeState;
@@ -20,9 +23,12 @@ import dev.berth.schemas.FixtureObserved;
 import dev.berth.schemas.FixtureRemoved;
 import dev.berth.schemas.GapOpened;
 import dev.berth.schemas.Holding;
+import dev.berth.schemas.Place;
+import dev.berth.schemas.PlaceGang;
 import dev.berth.schemas.PlacementRejected;
 import dev.berth.schemas.PodFacts;
 import dev.berth.schemas.PodRow;
+import dev.berth.schemas.Promise;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -34,6 +40,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import org.apache.avro.specific.SpecificRecord;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -47,6 +54,8 @@ public final class Scheduler implements AutoCloseable {
     private static final int UNANSWERED_MAX = 4096;
     private static final Duration CHORES = Duration.ofSeconds(1);
 
+    private static final Duration DEFERRED_POLL = Duration.ofMillis(10);
+
     private final Session session;
     private final BlockingQueue<Runnable> inbox = new LinkedBlockingQueue<>();
     private final List<SpecificRecord> outbox = new ArrayList<>();
@@ -56,6 +65,10 @@ public final class Scheduler implements AutoCloseable {
     private final Reporter reporter;
     private final PendingQueue queue;
     private final Binder binder;
+    private final Evictor evictor;
+    private final RoomKeeper rooms;
+    private final FaultNotices notices;
+    private final @Nullable GroupPhases phases;
     private final Counter rejections;
     private final Timings timings;
     private boolean reconciled;
@@ -71,7 +84,12 @@ public final class Scheduler implements AutoCloseable {
         subscription = session.subscribe(batch -> inbox.add(() -> onBatch(batch)));
         view = new View(ClusterState.of(subscription.rows()));
         reporter = new Reporter(api, mirror);
-        queue = new PendingQueue(view.state(), this::onWaiting);
+        Planner planner = new Planner(view.state());
+        queue = new PendingQueue(view.state(), planner, this::onWaiting);
+        evictor = new Evictor(api, mirror, (uid, reason) -> inbox.add(() -> evictionRefused(uid, reason)));
+        rooms = new RoomKeeper(view.state(), planner, remit.policies(), outbox::add, evictor);
+        notices = new FaultNotices(view.state(), reporter);
+        phases = remit.schedulerNames().contains(GroupPhases.SCHEDULER) ? new GroupPhases(api, mirror) : null;
         binder = new Binder(api, mirror, remit, new Outcomes(), metrics);
     }
 
@@ -85,15 +103,14 @@ public final class Scheduler implements AutoCloseable {
         while (true) {
             react();
             for (int i = 0; i < TRIES_PER_ROUND && canPropose(); i++) {
-                PendingQueue.Choice choice = queue.tryNext();
-                if (choice != null) {
-                    outbox.add(view.propose(choice.pod().getUid(), choice.fit()));
-                    reporter.forget(choice.pod().getUid());
-                }
+                propose(queue.tryNext());
+            }
+            if (reconciled) {
+                rooms.serve(queue);
             }
             session.send(outbox);
             outbox.clear();
-            Runnable news = inbox.poll(canPropose() ? 0 : CHORES.toMillis(), TimeUnit.MILLISECONDS);
+            Runnable news = inbox.poll(idleTime().toMillis(), TimeUnit.MILLISECONDS);
             for (; news != null; news = inbox.poll()) {
                 news.run();
             }
@@ -104,7 +121,33 @@ public final class Scheduler implements AutoCloseable {
     public void close() {
         subscription.close();
         binder.close();
+        evictor.close();
+        if (phases != null) {
+            phases.close();
+        }
         reporter.close();
+    }
+
+    private void propose(List<Choice> choices) {
+        List<Place> places = new ArrayList<>();
+        for (Choice choice : choices) {
+            places.add(view.propose(choice.pod().getUid(), choice.fit()));
+            reporter.forget(choice.pod().getUid());
+        }
+        if (!places.isEmpty()) {
+            outbox.add(places.size() == 1 ? places.get(0) : new PlaceGang(places));
+        }
+    }
+
+    private Duration idleTime() {
+        if (canPropose()) {
+            return Duration.ZERO;
+        }
+        return reconciled && (queue.hasDeferredWork() || rooms.hasDeferredWork()) ? DEFERRED_POLL : CHORES;
+    }
+
+    private void evictionRefused(String claimant, String reason) {
+        rooms.giveUp(claimant, reason);
     }
 
     private boolean canPropose() {
@@ -119,6 +162,8 @@ public final class Scheduler implements AutoCloseable {
 
     private void onEvent(Object event) {
         view.apply(event);
+        rooms.read(event);
+        notices.read(event);
         String uid = Transitions.podOf(event);
         if (uid != null) {
             track(uid);
@@ -127,12 +172,13 @@ public final class Scheduler implements AutoCloseable {
             binder.claimChanged(claim, view.committedClaim(claim));
             List.copyOf(view.state().claims().waitersOf(claim)).forEach(this::track);
         }
-        if (isOfDeviceClass(event)) {
+        if (reshapesPods(event)) {
             view.state().pods().stream()
-                    .filter(row -> row.getHolding() == null
-                            && !row.getPod().getClaims().isEmpty())
+                    .filter(row -> row.getHolding() == null)
+                    .map(PodRow::getPod)
+                    .filter(pod -> !pod.getClaims().isEmpty() || pod.getLabels().containsKey(Peers.APP))
                     .toList()
-                    .forEach(row -> track(row.getPod().getUid()));
+                    .forEach(pod -> track(pod.getUid()));
         } else if (event instanceof PlacementRejected) {
             rejections.increment();
         } else if (event instanceof GapOpened) {
@@ -141,14 +187,15 @@ public final class Scheduler implements AutoCloseable {
         }
     }
 
-    private static boolean isOfDeviceClass(Object event) {
+    private static boolean reshapesPods(Object event) {
         return (event instanceof FixtureObserved observed
-                        && Fixtures.isClass(observed.getFixture().getKey()))
-                || (event instanceof FixtureRemoved removed && Fixtures.isClass(removed.getKey()));
+                        && Fixtures.shapesPods(observed.getFixture().getKey()))
+                || (event instanceof FixtureRemoved removed && Fixtures.shapesPods(removed.getKey()));
     }
 
     private void onWaiting(PodFacts pod, Explanation explanation) {
-        if (!pod.getClaims().isEmpty() && !explanation.obstacles().isEmpty()) {
+        if ((!pod.getClaims().isEmpty() || pod.getMember() != null)
+                && !explanation.obstacles().isEmpty()) {
             reporter.waitingBriefly(pod, explanation);
         } else {
             reporter.waiting(pod, explanation);
@@ -179,6 +226,8 @@ public final class Scheduler implements AutoCloseable {
         } else if (holding == null) {
             timings.waiting(uid);
             binder.forget(uid);
+            Promise promise = row.getPromise();
+            reporter.nominate(uid, promise != null && promise.getEvicts() ? promise.getNode() : null);
             if (!refusals.isResting(uid)) {
                 queue.add(refusals.steeredAway(row.getPod()));
             }
@@ -214,10 +263,12 @@ public final class Scheduler implements AutoCloseable {
             reconciled = true;
             binder.resume(state.nodeList());
         }
+        rooms.review();
         if (System.nanoTime() - choresAt > CHORES.toNanos()) {
             choresAt = System.nanoTime();
             queue.refreshReasons();
             reporter.tellLastingWaits();
+            notices.send();
             refusals.takeDue().forEach(this::track);
         }
     }

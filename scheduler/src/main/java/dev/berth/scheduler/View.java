@@ -7,6 +7,7 @@ import dev.berth.core.place.Checks;
 import dev.berth.core.place.Fit;
 import dev.berth.core.place.Shape;
 import dev.berth.core.place.Verdict;
+import dev.berth.core.plan.Trial;
 import dev.berth.core.state.Claims;
 import dev.berth.core.state.ClusterState;
 import dev.berth.core.state.NodeState;
@@ -23,6 +24,8 @@ import dev.berth.schemas.Placed;
 import dev.berth.schemas.PodFacts;
 import dev.berth.schemas.PodObserved;
 import dev.berth.schemas.PodRow;
+import dev.berth.schemas.Promise;
+import dev.berth.schemas.RoomReleased;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -51,6 +54,7 @@ final class View {
     private final List<PodFacts> left = new ArrayList<>();
     private boolean reshaped;
     private boolean poolsChanged;
+    private boolean freed;
 
     private record ClaimProposal(String pod, ClaimRow committed) {}
 
@@ -61,8 +65,19 @@ final class View {
      * @param came with {@code left}, the pods that began or ceased to hold something; one that changed did both
      * @param reshaped whether a node, a device or a fixture has changed
      * @param pools whether claims may fare differently on nodes that are not named
+     * @param freed whether a claim or a promise has changed, which is room that no pod in {@code left} shows
      */
-    record News(List<NodeState> nodes, List<PodFacts> came, List<PodFacts> left, boolean reshaped, boolean pools) {
+    record News(
+            List<NodeState> nodes,
+            List<PodFacts> came,
+            List<PodFacts> left,
+            boolean reshaped,
+            boolean pools,
+            boolean freed) {
+        boolean mayHaveMadeRoom() {
+            return reshaped || pools || freed || !left.isEmpty();
+        }
+
         boolean isEmpty() {
             return nodes.isEmpty() && came.isEmpty() && left.isEmpty() && !reshaped && !pools;
         }
@@ -87,6 +102,7 @@ final class View {
     Place propose(String uid, Fit fit) {
         PodRow committed = requireNonNull(state.pod(uid));
         Place place = fit.proposal(committed);
+        noteFreed(committed.getPromise());
         for (ClaimReserved reserved : fit.claimReservations(state, committed.getPod(), Instant.EPOCH)) {
             claimsBeneath.put(
                     reserved.getClaim(),
@@ -130,7 +146,11 @@ final class View {
             state.put(committed);
         }
         Transitions.apply(state, event);
-        if (committed != null && before != null && event instanceof PodObserved) {
+        PodRow after = state.pod(uid);
+        if (before != null && (after == null || !Objects.equals(before.getPromise(), after.getPromise()))) {
+            noteFreed(before.getPromise());
+        }
+        if (committed != null && before != null && (event instanceof PodObserved || event instanceof RoomReleased)) {
             overlay(requireNonNull(state.pod(uid)), before.getAttempt(), requireNonNull(before.getHolding()));
         } else if (committed != null) {
             for (ClaimUse use : committed.getPod().getClaims()) {
@@ -159,7 +179,8 @@ final class View {
     News takeNews() {
         List<NodeState> nodes =
                 changedNodes.stream().map(state::node).filter(Objects::nonNull).toList();
-        News news = new News(nodes, List.copyOf(came), List.copyOf(left), reshaped, poolsChanged);
+        News news = new News(nodes, List.copyOf(came), List.copyOf(left), reshaped, poolsChanged, freed);
+        freed = false;
         poolsChanged = false;
         changedNodes.clear();
         came.clear();
@@ -175,10 +196,7 @@ final class View {
             PodFacts pod = row.getPod();
             Holding holding = requireNonNull(row.getHolding());
             if (!holding.getBound() && !isProposed(pod.getUid())) {
-                state.put(new PodRow(pod, row.getAttempt(), null));
-                Verdict verdict = new Checks(state, Shape.of(state, pod))
-                        .verify(state.node(node.name()), Fit.picks(pod.getDemand(), holding.getGrants()), List.of());
-                state.put(row);
+                Verdict verdict = verifyAgain(node, row);
                 if (verdict instanceof Cause cause && !cause.kind().bindsNewcomersOnly()) {
                     lapsed.put(pod.getUid(), cause);
                 }
@@ -187,12 +205,39 @@ final class View {
         return lapsed;
     }
 
+    /** Room that has been promised since is to be had after it, and no reason to undo it. */
+    private Verdict verifyAgain(NodeState node, PodRow row) {
+        PodFacts pod = row.getPod();
+        try (Trial trial = new Trial(state)) {
+            trial.liftPromises(node.promised().stream().map(PodRow::getPod).toList());
+            state.put(new PodRow(pod, row.getAttempt(), null, null));
+            Verdict verdict = new Checks(state, Shape.of(state, pod))
+                    .verify(
+                            state.node(node.name()),
+                            Fit.picks(
+                                    pod.getDemand(),
+                                    requireNonNull(row.getHolding()).getGrants()),
+                            List.of());
+            state.put(row);
+            return verdict;
+        }
+    }
+
+    private void noteFreed(@Nullable Promise promise) {
+        if (promise != null) {
+            freed = true;
+            changedNodes.add(promise.getNode());
+            poolsChanged |= !promise.getClaimGrants().isEmpty();
+        }
+    }
+
     private void changeClaim(String name, Runnable change) {
         List<ClaimGrant> before = Claims.grantsOf(state.claims().named(name));
         change.run();
         List<ClaimGrant> after = Claims.grantsOf(state.claims().named(name));
         changedClaims.add(name);
         if (!before.equals(after)) {
+            freed |= !before.isEmpty();
             for (NodeState node : state.pools()
                     .nodesTouchedBy(
                             Stream.concat(before.stream(), after.stream()).toList())) {
@@ -213,7 +258,7 @@ final class View {
 
     private void overlay(PodRow committed, long attempt, Holding holding) {
         beneath.put(committed.getPod().getUid(), committed);
-        state.put(new PodRow(committed.getPod(), attempt, holding));
+        state.put(new PodRow(committed.getPod(), attempt, holding, null));
     }
 
     private void note(@Nullable PodRow pod, List<PodFacts> holders) {

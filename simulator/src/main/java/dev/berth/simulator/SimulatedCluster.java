@@ -143,6 +143,19 @@ public final class SimulatedCluster implements ApiServer, Mirror {
     }
 
     @Override
+    public void delete(Pod pod, boolean dryRun) {
+        if (!dryRun
+                && Pods.uid(existing(pods.get(Pods.key(pod)), Pods.key(pod))).equals(Pods.uid(pod))) {
+            delete(Pods.key(pod));
+        }
+    }
+
+    @Override
+    public void mergeGroupStatus(HasMetadata group, Map<String, ?> status) {
+        throw new ApiException(HttpURLConnection.HTTP_NOT_FOUND, "the simulated cluster has no PodGroups");
+    }
+
+    @Override
     public void record(Pod pod, PodEvent event) {
         // Nothing reads Events here.
     }

@@ -2,6 +2,7 @@ package dev.berth.app.check;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.berth.core.Sources;
 import dev.berth.core.state.NodeState;
 import dev.berth.kube.hami.HamiRequests;
 import dev.berth.kube.plugin.CountedGpus;
@@ -41,7 +42,7 @@ final class InventoryChecks {
 
     private static void check(GpuNode gpuNode, NodeState node, List<Result> results) {
         String name = node.name();
-        String unusable = node.signals().get("inventory");
+        String unusable = node.signals().get(Sources.INVENTORY);
         long units = node.allocatable(HamiRequests.GPU) + node.allocatable(HamiRequests.GPU + ".shared");
         long labelled = GpuNode.labelledCards(node) * Math.max(1, GpuNode.number(node, "nvidia.com/gpu.replicas"));
         if (unusable != null && !node.lists()) {

@@ -9,8 +9,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** All that one run has found. */
-public record Report(List<GpuNode> nodes, List<Result> results) {
+/** All that one run has found. One on a manifest has no {@code nodes}. */
+public record Report(@Nullable List<GpuNode> nodes, List<Result> results) {
     private static final int LOOKS = 3;
     private static final Duration BETWEEN_LOOKS = Duration.ofSeconds(1);
 
@@ -53,17 +53,20 @@ public record Report(List<GpuNode> nodes, List<Result> results) {
     }
 
     public long gpus() {
-        return nodes.stream().mapToLong(GpuNode::gpus).sum();
+        return nodes == null ? 0 : nodes.stream().mapToLong(GpuNode::gpus).sum();
     }
 
     public String summary() {
-        return Result.count(nodes.size(), "GPU node") + ", " + Result.count(gpus(), "physical GPU") + ", "
-                + Result.count(findings(), "finding");
+        return nodes == null
+                ? Result.count(findings(), "finding")
+                : Result.count(nodes.size(), "GPU node") + ", " + Result.count(gpus(), "physical GPU") + ", "
+                        + Result.count(findings(), "finding");
     }
 
     private static List<Result> look(Survey survey, Scope scope) {
         List<Result> results = new ArrayList<>(InventoryChecks.of(survey));
         results.addAll(AllocationChecks.of(survey));
+        results.addAll(TopologyChecks.of(survey));
         results.addAll(SetUpChecks.of(survey, scope.microShift()));
         scope.claims().forEach(claim -> results.add(AllocationChecks.isAllocated(survey, claim)));
         if (scope.ledger() != null) {

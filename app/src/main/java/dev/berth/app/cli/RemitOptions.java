@@ -1,5 +1,6 @@
 package dev.berth.app.cli;
 
+import dev.berth.kube.Policies;
 import dev.berth.kube.Remit;
 import dev.berth.kube.client.LeaseName;
 import dev.berth.kube.read.Selectors;
@@ -63,7 +64,7 @@ final class RemitOptions {
 
     /** Tells the settings in effect, a line at a time. */
     Remit load(KubernetesClient client, Consumer<String> tell) {
-        return new Remit(List.copyOf(names), nodes(), hami.load(client, tell));
+        return new Remit(List.copyOf(names), nodes(), hami.load(client, tell), Policies.DEFAULT);
     }
 
     private Selection nodes() {

@@ -37,8 +37,10 @@ enum ReportOutput {
         Map<String, Object> fields = new LinkedHashMap<>();
         fields.put("passed", report.findings() == 0);
         fields.put("findings", report.findings());
-        fields.put("gpus", report.gpus());
-        fields.put("nodes", report.nodes());
+        if (report.nodes() != null) {
+            fields.put("gpus", report.gpus());
+            fields.put("nodes", report.nodes());
+        }
         fields.put("items", report.results());
         JsonNode tree = new JsonMapper().valueToTree(fields);
         switch (this) {

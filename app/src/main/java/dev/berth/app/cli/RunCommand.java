@@ -8,6 +8,7 @@ import dev.berth.app.Lifetime;
 import dev.berth.app.Pipeline;
 import dev.berth.app.Target;
 import dev.berth.kube.Leadership;
+import dev.berth.kube.Policies;
 import dev.berth.kube.Remit;
 import dev.berth.kube.client.Clients;
 import dev.berth.kube.client.HttpApiServer;
@@ -72,6 +73,9 @@ final class RunCommand implements Runnable {
     @Mixin
     RemitOptions remitOptions;
 
+    @Mixin
+    PolicyOptions policyOptions;
+
     @Option(
             names = "--data-dir",
             paramLabel = "D",
@@ -88,6 +92,7 @@ final class RunCommand implements Runnable {
     @Override
     public void run() {
         boolean keepsLedger = validate();
+        Policies policies = policyOptions.policies();
         Config config = kube.config();
         String name = keepsLedger ? clusterName(config) : "";
         Logger log = LoggerFactory.getLogger(RunCommand.class);
@@ -96,7 +101,7 @@ final class RunCommand implements Runnable {
         try (Pipeline pipeline = new Pipeline(server.settings(folder), lifetime)) {
             KubernetesClient client = pipeline.own(Clients.connect(config));
             String uid = keepsLedger ? Preflight.check(client, observe ? null : remitOptions.lease()) : "";
-            Remit remit = remitOptions.load(client, log::info);
+            Remit remit = remitOptions.load(client, log::info).with(policies);
             if (roles.contains(Role.WEBHOOK)) {
                 log.info(
                         "The webhook is on port {}, and routes GPU pods to {}",

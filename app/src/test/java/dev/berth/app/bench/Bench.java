@@ -22,7 +22,7 @@ import picocli.CommandLine.Option;
         showDefaultValues = true,
         description = "Measures Berth beside kube-scheduler on fresh control planes, then the hand-off on one node.")
 public final class Bench implements Callable<Integer> {
-    private static final String ROWS = "backlog,live,constraints,misfits,dra-500,dra-2000,hand-off";
+    private static final String ROWS = "backlog,live,constraints,misfits,dra-500,dra-2000,gang,hand-off";
     private static final int SHARES = 40;
 
     /** Half of the smaller cluster's devices. */
@@ -88,6 +88,16 @@ public final class Bench implements Callable<Integer> {
                 compare("dra-" + draNodes, new RateBenchmark(folder, draNodes, CLAIMS)::claims);
             }
         }
+        if (rows.contains("gang")) {
+            GangBenchmark.Result gang = new GangBenchmark(folder).run(runs);
+            System.out.printf(
+                    "gang         on %,d nodes, each time in ms: a switch fault is in force after %s; %,d pods are decided after %s, and bound after %s%n",
+                    GangBenchmark.NODES,
+                    millis(gang.faults()),
+                    GangBenchmark.MEMBERS,
+                    millis(gang.decisions()),
+                    millis(gang.binds()));
+        }
         if (rows.contains("hand-off")) {
             List<Duration> times = new ArrayList<>();
             while (times.size() < runs) {
@@ -116,6 +126,23 @@ public final class Bench implements Callable<Integer> {
             return 2;
         }
         return trace.run(System.out) ? 0 : 1;
+    }
+
+    @Command(
+            name = "faults",
+            mixinStandardHelpOptions = true,
+            description = "Replays InfiniteHBD's faults over the lingjun topology, with and without its switches.")
+    int faults(
+            @Option(names = "--topology", required = true, paramLabel = "CSV") Path topology,
+            @Option(names = "--faults", required = true, paramLabel = "JSON") Path faults)
+            throws Exception {
+        return new FaultBenchmark(folder, NetworkTrace.hosts(topology), NetworkTrace.changes(faults)).run(System.out)
+                ? 0
+                : 1;
+    }
+
+    private static List<Long> millis(List<Duration> times) {
+        return times.stream().map(Duration::toMillis).toList();
     }
 
     private void compare(String row, Measurement measurement) throws Exception {

@@ -34,6 +34,6 @@ class OutputTest {
         assertThat(print(AllocationsCommand.OUTPUT, Output.Format.CSV, allocation)
                         .lines()
                         .skip(1))
-                .containsExactly("\"\",,p,,,,,,a,1,2", "\"\",,p,,,,,,b,3,4");
+                .containsExactly("\"\",,p,,,,,,a,1,2,", "\"\",,p,,,,,,b,3,4,");
     }
 }

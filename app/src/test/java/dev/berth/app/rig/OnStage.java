@@ -2,6 +2,7 @@ package dev.berth.app.rig;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.TestInstance;
@@ -20,13 +21,17 @@ public abstract class OnStage {
         return "";
     }
 
+    protected List<String> berthFlags() {
+        return List.of();
+    }
+
     protected String[] apiServerFlags() {
         return new String[0];
     }
 
     @BeforeAll
     final void raise(@TempDir Path folder) throws Exception {
-        stage = new Stage(folder, manifest(), apiServerFlags());
+        stage = new Stage(folder, manifest(), berthFlags(), apiServerFlags());
     }
 
     @AfterAll

@@ -6,7 +6,9 @@ import dev.berth.simulator.MockNode;
 import dev.berth.simulator.Plugin;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 
 /** A control plane with kubelets, and Berth running on it under its own RBAC, behind a relay that can be cut. */
 public final class Stage implements AutoCloseable {
@@ -17,13 +19,21 @@ public final class Stage implements AutoCloseable {
     private final AtomicInteger scenes = new AtomicInteger();
 
     /** The manifest is applied before Berth starts. */
-    public Stage(Path folder, String manifest, String... apiServerFlags) throws Exception {
+    public Stage(Path folder, String manifest, List<String> berthFlags, String... apiServerFlags) throws Exception {
         plane = new ControlPlane(folder, apiServerFlags);
         if (!manifest.isEmpty()) {
             plane.apply(manifest);
         }
         relay = new Relay(plane.port());
-        berth = new BerthProcess(folder, "run", "--kubeconfig", plane.kubeconfig(ControlPlane.User.BERTH, relay.port()))
+        berth = new BerthProcess(
+                        folder,
+                        Stream.concat(
+                                        Stream.of(
+                                                "run",
+                                                "--kubeconfig",
+                                                plane.kubeconfig(ControlPlane.User.BERTH, relay.port())),
+                                        berthFlags.stream())
+                                .toArray())
                 .launch();
         kubelets = new Kubelets(plane);
         plane.admin()

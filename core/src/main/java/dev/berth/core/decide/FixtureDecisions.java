@@ -3,6 +3,7 @@ package dev.berth.core.decide;
 import dev.berth.core.state.ClusterState;
 import dev.berth.core.state.DeviceState;
 import dev.berth.core.state.Fixtures;
+import dev.berth.core.state.NodeState;
 import dev.berth.core.state.Pool;
 import dev.berth.schemas.DeviceRemoved;
 import dev.berth.schemas.Fixture;
@@ -54,7 +55,9 @@ final class FixtureDecisions {
                     events.add(removal(was));
                     was = null;
                 }
-                NodeDecisions.observeDevice(events, each.getNode(), was, each.getReport());
+                NodeState node = state.node(each.getNode());
+                NodeDecisions.observeDevice(
+                        events, each.getNode(), node == null ? null : node.facts(), was, each.getReport());
                 steps.add(events);
             }
             unreported.values().forEach(device -> steps.add(List.of(removal(device))));

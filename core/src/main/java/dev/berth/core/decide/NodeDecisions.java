@@ -1,6 +1,8 @@
 package dev.berth.core.decide;
 
+import dev.berth.core.Attributes;
 import dev.berth.core.Limits;
+import dev.berth.core.Sources;
 import dev.berth.core.state.ClusterState;
 import dev.berth.core.state.DeviceState;
 import dev.berth.core.state.NodeState;
@@ -9,6 +11,7 @@ import dev.berth.schemas.DeviceObserved;
 import dev.berth.schemas.DeviceRemoved;
 import dev.berth.schemas.DeviceReport;
 import dev.berth.schemas.Inventory;
+import dev.berth.schemas.NodeFacts;
 import dev.berth.schemas.NodeObserved;
 import dev.berth.schemas.NodeRemoved;
 import dev.berth.schemas.ObserveNode;
@@ -21,13 +24,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
 
 /** Inventory and health. Each decision is the difference between what was reported and what the ledger holds. */
 final class NodeDecisions {
-    /** The source of the signal that says a node's devices cannot be trusted. */
-    static final String INVENTORY = "inventory";
 
     private static final String LIST_MISSING =
             "the node listed its cards before and lists none now; its GPU count means sharing slots";
@@ -50,26 +52,44 @@ final class NodeDecisions {
         if (node == null || !Objects.equals(report.getNode(), node.facts()) || lists != listed) {
             events.add(new NodeObserved(report.getNode(), lists));
         }
-        signal(events, name, null, node == null ? Map.of() : node.signals(), INVENTORY, problem);
+        Map<String, String> raised = node == null ? Map.of() : node.signals();
+        signal(events, name, null, raised, Sources.INVENTORY, problem);
+        Stream.concat(
+                        raised.keySet().stream().filter(Sources::isReportedWithNode),
+                        report.getFaults().keySet().stream())
+                .distinct()
+                .sorted()
+                .forEach(source -> signal(
+                        events, name, null, raised, source, report.getFaults().get(source)));
+        Map<String, DeviceState> known = node == null ? Map.of() : node.devices();
+        known.values().stream()
+                .filter(device -> device.isPooled() || problem != null)
+                .forEach(device -> observeDevice(
+                        events, name, report.getNode(), device, new DeviceReport(device.device(), Map.of())));
         // What cannot be read changes nothing: the last known devices stay, behind the signal.
         if (problem == null) {
-            replaceDevices(events, name, node == null ? Map.of() : node.devices(), report.getDevices());
+            replaceDevices(events, report.getNode(), known, report.getDevices());
         }
         return events;
     }
 
     private static void replaceDevices(
-            List<SpecificRecord> events, String node, Map<String, DeviceState> known, List<DeviceReport> reports) {
+            List<SpecificRecord> events, NodeFacts facts, Map<String, DeviceState> known, List<DeviceReport> reports) {
+        String node = facts.getName();
         Map<String, DeviceReport> reported = new TreeMap<>();
         reports.forEach(report -> reported.put(report.getDevice().getId(), report));
         known.values().stream()
                 .filter(device -> !device.isPooled() && !reported.containsKey(device.id()))
                 .forEach(device -> events.add(new DeviceRemoved(node, device.id())));
-        reported.forEach((id, report) -> observeDevice(events, node, known.get(id), report));
+        reported.forEach((id, report) -> observeDevice(events, node, facts, known.get(id), report));
     }
 
     static void observeDevice(
-            List<SpecificRecord> events, String node, @Nullable DeviceState was, DeviceReport report) {
+            List<SpecificRecord> events,
+            String node,
+            @Nullable NodeFacts facts,
+            @Nullable DeviceState was,
+            DeviceReport report) {
         Device device = report.getDevice();
         if (was == null || !was.device().equals(device)) {
             events.add(new DeviceObserved(node, device));
@@ -78,6 +98,17 @@ final class NodeDecisions {
         new TreeMap<>(report.getSignals())
                 .forEach((source, reason) ->
                         signal(events, node, device.getId(), raised, source, reason.isEmpty() ? null : reason));
+        // A cordon stands while its Node is away.
+        if (facts != null && device.getIdentified()) {
+            String uuid = device.getAttributes().getOrDefault(Attributes.UUID, "");
+            String card = device.getPooled() == null ? "" : device.getPooled().getCard();
+            String reason = Stream.of(device.getId(), uuid, card)
+                    .map(facts.getCordons()::get)
+                    .filter(Objects::nonNull)
+                    .findFirst()
+                    .orElse(null);
+            signal(events, node, device.getId(), raised, Sources.CORDON, reason);
+        }
     }
 
     static List<SpecificRecord> remove(ClusterState state, String name, Instant now) {
@@ -86,7 +117,7 @@ final class NodeDecisions {
             return List.of();
         }
         List<SpecificRecord> events = new ArrayList<>();
-        replaceDevices(events, name, node.devices(), List.of());
+        replaceDevices(events, node.facts(), node.devices(), List.of());
         // A kubelet registers a deleted Node again with its slot count, but without the plugin's list.
         events.add(new NodeRemoved(name, node.lists() ? now.plus(Limits.NODE_MEMORY) : null));
         return events;

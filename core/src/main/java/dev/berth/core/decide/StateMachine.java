@@ -12,7 +12,9 @@ import dev.berth.schemas.CloseGap;
 import dev.berth.schemas.CommandBatch;
 import dev.berth.schemas.CommandRefused;
 import dev.berth.schemas.EndPod;
+import dev.berth.schemas.FaultHistory;
 import dev.berth.schemas.Grant;
+import dev.berth.schemas.HoldRoom;
 import dev.berth.schemas.LedgerClock;
 import dev.berth.schemas.ObserveClaim;
 import dev.berth.schemas.ObserveFixture;
@@ -21,7 +23,9 @@ import dev.berth.schemas.ObservePod;
 import dev.berth.schemas.ObservePool;
 import dev.berth.schemas.OpenGap;
 import dev.berth.schemas.Place;
+import dev.berth.schemas.PlaceGang;
 import dev.berth.schemas.Placed;
+import dev.berth.schemas.ReleaseRoom;
 import dev.berth.schemas.RemoveClaim;
 import dev.berth.schemas.RemoveFixture;
 import dev.berth.schemas.RemoveNode;
@@ -31,7 +35,9 @@ import dev.berth.schemas.Tick;
 import dev.berth.schemas.Withdraw;
 import dev.berth.schemas.WriterRole;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
 
 /** One cluster's ledger: decides each command, hands the events to a journal, and only then applies them. */
@@ -118,7 +124,13 @@ public final class StateMachine {
         if (command instanceof ObservePod c) {
             return PodDecisions.observe(state, c, now);
         } else if (command instanceof Place c) {
-            return PlacementDecisions.place(state, c, now);
+            return PlacementDecisions.place(state, List.of(c), now);
+        } else if (command instanceof PlaceGang c) {
+            return PlacementDecisions.place(state, c.getMembers(), now);
+        } else if (command instanceof HoldRoom c) {
+            return PlacementDecisions.hold(state, c);
+        } else if (command instanceof ReleaseRoom c) {
+            return PlacementDecisions.release(state, c);
         } else if (command instanceof EndPod c) {
             return PodDecisions.end(state, c);
         } else if (command instanceof Withdraw c) {
@@ -138,7 +150,9 @@ public final class StateMachine {
         } else if (command instanceof SignalNode c) {
             return NodeDecisions.signal(state, c);
         } else if (command instanceof Tick) {
-            return NodeDecisions.forgetDeleted(state, now);
+            return Stream.concat(
+                            NodeDecisions.forgetDeleted(state, now).stream(), Flapping.forgive(state, now).stream())
+                    .toList();
         } else if (command instanceof OpenGap c) {
             return SyncDecisions.openGap(state, lastSeen, c.getReason());
         } else if (command instanceof CloseGap c) {
@@ -148,7 +162,8 @@ public final class StateMachine {
     }
 
     private static WriterRole roleOf(Object command) {
-        boolean scheduler = command instanceof Place
+        boolean scheduler = !PlacementDecisions.placesOf(command).isEmpty()
+                || command instanceof ReleaseRoom
                 || command instanceof Withdraw
                 || command instanceof AbandonClaim
                 || command instanceof SignalNode;
@@ -162,14 +177,17 @@ public final class StateMachine {
         List<SpecificRecord> events = decision;
         if (!journal.append(events)) {
             String reason = "the decision is larger than " + Limits.DECISION_BYTES + " bytes";
-            events = command instanceof Place place
-                    ? PlacementDecisions.reject(place, reason)
+            List<Place> places = PlacementDecisions.placesOf(command);
+            events = !places.isEmpty()
+                    ? PlacementDecisions.reject(places, reason)
                     : List.of(new CommandRefused(command.getClass().getSimpleName(), reason));
             if (!journal.append(events)) {
                 return;
             }
         }
+        List<FaultHistory> failing = new ArrayList<>(0);
         for (SpecificRecord event : events) {
+            Flapping.onset(state, event).ifPresent(failing::add);
             journal.changed(Transitions.apply(state, event));
             if (event instanceof Placed placed) {
                 checkNotOverbooked(placed);
@@ -177,6 +195,7 @@ public final class StateMachine {
                 throw new IllegalStateException("a claim took what is not there: " + reserved);
             }
         }
+        failing.forEach(subject -> commit(command, Flapping.count(state, subject, now), journal));
     }
 
     /** The first rule, checked a second time and in another way. A breach stops the ledger before it commits. */

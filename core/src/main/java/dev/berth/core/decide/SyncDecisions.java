@@ -1,6 +1,7 @@
 package dev.berth.core.decide;
 
 import dev.berth.core.state.ClusterState;
+import dev.berth.core.state.Fixtures;
 import dev.berth.schemas.ClaimEpoch;
 import dev.berth.schemas.CloseGap;
 import dev.berth.schemas.ClusterRow;
@@ -73,6 +74,7 @@ final class SyncDecisions {
             case FIXTURE ->
                 state.fixtures().byKey().keySet().stream()
                         .filter(gone)
+                        .filter(key -> !Fixtures.isLedgersOwn(key))
                         .sorted()
                         .<SpecificRecord>map(RemoveFixture::new)
                         .toList();

@@ -1,5 +1,7 @@
 package dev.berth.core.place;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.core.Capacities;
 import dev.berth.core.Limits;
 import dev.berth.core.Selections;
@@ -145,7 +147,7 @@ final class Candidates {
                         .filter(other -> !other.grant().getAmounts().isEmpty())
                         .toList();
         for (DeviceState rival : device.rivals()) {
-            if (rival.isInUse() || occupying.stream().anyMatch(other -> other.device() == rival)) {
+            if (rival.taken(Capacities.SLOTS) > 0 || occupying.stream().anyMatch(other -> other.device() == rival)) {
                 return Cause.of(Kind.OTHER_DIALECT);
             }
         }
@@ -170,7 +172,7 @@ final class Candidates {
     }
 
     private static long used(DeviceState device, String name, List<Option> earlier) {
-        long used = device.used(name);
+        long used = device.taken(name);
         for (Option other : earlier) {
             used += other.device() == device ? other.grant().getAmounts().getOrDefault(name, 0L) : 0;
         }
@@ -183,10 +185,16 @@ final class Candidates {
         if (counters.isEmpty()) {
             return true;
         }
-        List<DeviceState> drawing = earlier.stream()
-                .filter(other ->
-                        other.pool() == option.pool() && !other.device().isInUse())
-                .map(Option::device)
+        Stream<DeviceState> promised = option.device().node().promised().stream()
+                .flatMap(pod -> requireNonNull(pod.getPromise()).getClaimGrants().stream())
+                .filter(grant -> !grant.getAmounts().isEmpty())
+                .flatMap(grant -> Stream.ofNullable(option.pool().devices().get(grant.getDevice())));
+        List<DeviceState> drawing = Stream.concat(
+                        promised,
+                        earlier.stream()
+                                .filter(other -> other.pool() == option.pool())
+                                .map(Option::device))
+                .filter(other -> !other.isInUse())
                 .distinct()
                 .toList();
         for (Map.Entry<String, Long> counter : counters.entrySet()) {

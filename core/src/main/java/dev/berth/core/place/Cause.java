@@ -49,6 +49,7 @@ public record Cause(Kind kind, String detail, long wanted, long available) imple
         DEVICE_CAPACITY("short of GPU %s"),
         NO_COMPUTE("short of GPU cores, which are all reserved"),
         NOT_EXCLUSIVE("without an idle card for exclusive use"),
+        PROMISED("with room that is kept for another pod"),
         NOT_TOGETHER("short of cards with one %s"),
         NOT_APART("short of cards that differ in %s"),
         SELECTOR_ERROR("where a device selector fails (%s)"),
@@ -58,6 +59,7 @@ public record Cause(Kind kind, String detail, long wanted, long available) imple
         POD_AFFINITY("not meeting the pod affinity"),
         POD_ANTI_AFFINITY("ruled out by the pod anti-affinity"),
         REPELLED("barred by the anti-affinity of a placed pod"),
+        NETWORK_COST("too far from most of the pods that it depends on"),
         NO_VOLUME("without a volume for the claim %s"),
         CLAIM_TAKEN("that would do, but another pod has the claim %s"),
         QUOTA("closed to it by the quota %s");
@@ -71,6 +73,11 @@ public record Cause(Kind kind, String detail, long wanted, long available) imple
         /** It judges a newcomer, and is no reason to undo a placement that pods placed since have made it true of. */
         public boolean bindsNewcomersOnly() {
             return isClusterWide() || this == NO_COMPUTE || this == NOT_EXCLUSIVE;
+        }
+
+        /** Whether it could end when pods leave the node. */
+        public boolean isCrowding() {
+            return compareTo(EXCLUSIVE) >= 0 || this == UNKNOWN_HOLDER;
         }
 
         /** The node would do in itself, and what rules it out may change elsewhere in the cluster. */

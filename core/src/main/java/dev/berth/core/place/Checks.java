@@ -54,6 +54,10 @@ public final class Checks {
         return search(node) instanceof Cause found ? found : null;
     }
 
+    boolean hasPull() {
+        return neighbours.hasPull();
+    }
+
     long penalty(NodeState node) {
         return neighbours.penalty(node);
     }

@@ -1,8 +1,11 @@
 package dev.berth.core.place;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.berth.core.Limits;
 import dev.berth.core.state.ClusterState;
 import dev.berth.core.state.DeviceState;
+import dev.berth.core.state.Fixtures;
 import dev.berth.schemas.ClaimFacts;
 import dev.berth.schemas.ClaimHolding;
 import dev.berth.schemas.ClaimRow;
@@ -78,7 +81,8 @@ public record ClaimNeeds(List<ClaimSpec> specs, List<Selection> reach, List<Stri
         for (List<Want> alternatives : spec.getRequests()) {
             List<Want> resolved = new ArrayList<>();
             for (Want want : alternatives) {
-                DeviceClassFacts deviceClass = state.fixtures().deviceClass(want.getDeviceClass());
+                DeviceClassFacts deviceClass =
+                        state.fixtures().get(Fixtures.classKey(want.getDeviceClass()), DeviceClassFacts.class);
                 if (deviceClass == null) {
                     return "asks for the device class " + want.getDeviceClass() + ", which does not exist";
                 }
@@ -132,5 +136,16 @@ public record ClaimNeeds(List<ClaimSpec> specs, List<Selection> reach, List<Stri
                                                             state.pools().of(device))
                                                     != null);
                 });
+    }
+
+    /** Of its claims that are yet to be allocated. A request for all devices counts as one. */
+    public long fewestDevices() {
+        return specs.stream()
+                .flatMap(spec -> spec.getRequests().stream())
+                .mapToLong(ways -> ways.stream()
+                        .mapToLong(want -> want.getAdmin() ? 0 : requireNonNullElse(want.getCount(), 1))
+                        .min()
+                        .orElse(0))
+                .sum();
     }
 }

@@ -89,7 +89,7 @@ final class DeviceFit {
             return Cause.of(Kind.DEVICE_UNHEALTHY);
         }
         for (DeviceState rival : device.rivals()) {
-            if (rival.isInUse()) {
+            if (rival.taken(SLOTS) > 0) {
                 return Cause.of(Kind.OTHER_DIALECT);
             }
             // Which unit of a count a tainted card is, nothing says. Its plugin takes the card out of the count.
@@ -111,6 +111,9 @@ final class DeviceFit {
             String name = amount.getKey();
             long available = device.capacity(name) - used(ask, device, name, earlier);
             if (amount.getValue() > available && device.isLimitedBy(name)) {
+                if (amount.getValue() <= available + device.taken(name) - device.used(name)) {
+                    return Cause.of(Kind.PROMISED);
+                }
                 return device.isPartitioned()
                         ? Cause.of(Kind.NO_SLICE)
                         : new Cause(
@@ -142,7 +145,7 @@ final class DeviceFit {
 
     /** What is in use while the ask's container runs, which an earlier init container's share is not. */
     static long used(Ask ask, DeviceState device, String name, List<Grant> earlier) {
-        long used = device.used(name);
+        long used = device.taken(name);
         for (Grant grant : earlier) {
             if (grant.getDevice().equals(device.id())
                     && (!grant.getPassing() || grant.getContainer() == ask.getContainer())) {

@@ -7,8 +7,24 @@ import java.util.StringJoiner;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** Why a pod fits nowhere: its own obstacles or, if it has none, how many nodes each cause rules out. */
-public record Explanation(List<String> obstacles, Map<Cause, Integer> nodesByCause) implements Outcome {
+/**
+ * Why a pod waits: its own obstacles or, if it has none, how many nodes each cause rules out.
+ *
+ * @param context sentences about its gang or its promised room, or empty. With one, the causes may be left out.
+ */
+public record Explanation(List<String> obstacles, Map<Cause, Integer> nodesByCause, String context) implements Outcome {
+    public Explanation(List<String> obstacles, Map<Cause, Integer> nodesByCause) {
+        this(obstacles, nodesByCause, "");
+    }
+
+    public static Explanation saying(String context) {
+        return new Explanation(List.of(), Map.of(), context);
+    }
+
+    public Explanation after(String sentences) {
+        return new Explanation(obstacles, nodesByCause, (sentences + " " + context).strip());
+    }
+
     private static final int CAUSES_SHOWN = 12;
 
     /** Counts the causes, one for each node, without their numbers. */
@@ -33,6 +49,12 @@ public record Explanation(List<String> obstacles, Map<Cause, Integer> nodesByCau
     }
 
     public String message() {
+        return !context.isEmpty() && obstacles.isEmpty() && nodesByCause.isEmpty()
+                ? context
+                : (context + " " + ownMessage()).strip();
+    }
+
+    private String ownMessage() {
         if (!obstacles.isEmpty()) {
             return "Berth cannot place this pod: " + String.join("; ", obstacles) + ".";
         }

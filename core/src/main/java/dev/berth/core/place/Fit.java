@@ -14,6 +14,7 @@ import dev.berth.schemas.Pick;
 import dev.berth.schemas.Place;
 import dev.berth.schemas.PodFacts;
 import dev.berth.schemas.PodRow;
+import dev.berth.schemas.Promise;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,6 +31,15 @@ public record Fit(NodeState node, List<Grant> grants, Map<String, String> volume
         implements Verdict, Outcome {
     Fit(NodeState node, List<Grant> grants) {
         this(node, grants, Map.of(), Allotment.NONE);
+    }
+
+    public Promise promise(List<String> leaving, boolean evicts) {
+        return new Promise(
+                node.name(),
+                grants,
+                allotment.grants().stream().flatMap(List::stream).toList(),
+                leaving,
+                evicts);
     }
 
     /** The next attempt for the pod that it was found for. */

@@ -101,7 +101,12 @@ final class Neighbours {
     private final List<Bounds> bounds = new ArrayList<>();
     private final List<Pull> pulls = new ArrayList<>();
 
+    private final @Nullable NetworkCost network;
+
     Neighbours(ClusterState state, Shape shape) {
+        network = shape.peers() == null || shape.peers().obstacle() != null
+                ? null
+                : new NetworkCost(state, shape.peers());
         Demand demand = shape.demand();
         demand.getSpread().forEach(spread -> addSpread(state, shape, spread));
         addAffinity(state, shape);
@@ -143,12 +148,17 @@ final class Neighbours {
                 return each.outside();
             }
         }
-        return null;
+        return network == null ? null : network.refusal(node);
+    }
+
+    /** Whether any node's {@link #penalty} can differ from zero. */
+    boolean hasPull() {
+        return network != null || !pulls.isEmpty();
     }
 
     /** Lower is better. */
     long penalty(NodeState node) {
-        long penalty = 0;
+        long penalty = network == null ? 0 : network.cost(node);
         for (int i = 0; i < pulls.size(); i++) { // It runs for every node, mostly on an empty list.
             Pull pull = pulls.get(i);
             String domain = node.label(pull.key());

@@ -18,6 +18,7 @@ import dev.berth.schemas.Storage;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The hard checks whose answer depends on one node, its holders and the pools that it reaches. Good while {@link Pools#stamp} stays. */
@@ -139,7 +140,8 @@ public final class NodeFit {
     }
 
     private @Nullable Cause exclusives(NodeState node) {
-        for (PodRow holder : node.holders().values()) {
+        for (PodRow holder : Stream.concat(node.holders().values().stream(), node.promised().stream())
+                .toList()) {
             for (Exclusive theirs : holder.getPod().getDemand().getExclusives()) {
                 for (Exclusive ours : demand.getExclusives()) {
                     boolean overlap = ours.getPart().isEmpty()
@@ -157,9 +159,12 @@ public final class NodeFit {
     private @Nullable Cause resources(NodeState node) {
         for (Map.Entry<String, Long> wanted : demand.getResources().entrySet()) {
             String resource = wanted.getKey();
-            long available = node.allocatable(resource) - node.used(resource);
+            long available = node.allocatable(resource) - node.taken(resource);
             if (wanted.getValue() > available) {
-                return new Cause(Kind.RESOURCE, resource, wanted.getValue(), Math.max(0, available));
+                boolean kept = wanted.getValue() <= node.allocatable(resource) - node.used(resource);
+                return kept
+                        ? Cause.of(Kind.PROMISED)
+                        : new Cause(Kind.RESOURCE, resource, wanted.getValue(), Math.max(0, available));
             }
         }
         return null;

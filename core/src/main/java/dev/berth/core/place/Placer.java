@@ -46,18 +46,49 @@ public final class Placer {
                     List.of(), Map.of(Cause.of(everywhere.kind(), everywhere.detail()), state.nodeCount()));
         }
         List<NodeState> nodes = state.nodeList();
-        Shape ofNode = new Shape("", Demands.ofNodeAlone(shape.demand()), Set.of(), Set.of(), shape.claims());
+        Ranking ranking = rankingFor(shape);
+        NodeState best = ranking.best(nodes, nodes, checks, false);
+        return best == null ? ranking.explain(nodes, checks) : (Fit) checks.search(best);
+    }
+
+    /** Among those nodes, which are in the order of merit. The pod's own preferences still outrank that. */
+    public @Nullable Fit placeAlong(Shape shape, List<NodeState> nodes) {
+        Checks checks = new Checks(state, shape);
+        NodeState best = shape.obstacles().isEmpty() && checks.refusalEverywhere() == null
+                ? rankingFor(shape).best(state.nodeList(), nodes, checks, true)
+                : null;
+        return best == null ? null : (Fit) checks.search(best);
+    }
+
+    /** At most how many pods of the shape each node could take, by its {@link NodeState#position}. */
+    public int[] copies(Shape shape) {
+        int[] copies = new int[state.nodeList().size()];
+        Ranking ranking = rankingFor(shape);
+        long turnEnds = ranking.beginTurn(state.nodeList());
+        for (NodeState node : shape.obstacles().isEmpty() ? state.nodeList() : List.<NodeState>of()) {
+            int i = node.position();
+            ranking.refresh(i, node, turnEnds);
+            if (ranking.causes[i] == null && ranking.copies[i] == 0) {
+                ranking.copies[i] = Copies.atMost(state, shape, node);
+            }
+            copies[i] = ranking.causes[i] == null ? ranking.copies[i] : 0;
+        }
+        return copies;
+    }
+
+    private Ranking rankingFor(Shape shape) {
+        int nodes = state.nodeList().size();
+        Shape ofNode = new Shape("", Demands.ofNodeAlone(shape.demand()), Set.of(), Set.of(), shape.claims(), null);
         long poolStamp = shape.claims().specs().isEmpty() ? 0 : state.pools().stamp();
         Ranking ranking = rankings.get(ofNode);
-        if (ranking == null || ranking.stamps.length != nodes.size() || ranking.poolStamp != poolStamp) {
+        if (ranking == null || ranking.stamps.length != nodes || ranking.poolStamp != poolStamp) {
             int resumeAt = ranking == null ? 0 : ranking.resumeAt;
-            ranking = new Ranking(ofNode.demand(), new NodeFit(state, ofNode), poolStamp, nodes.size());
+            ranking = new Ranking(ofNode.demand(), new NodeFit(state, ofNode), poolStamp, nodes);
             ranking.resumeAt = resumeAt;
             rankings.put(ofNode, ranking);
-            forgetOldDemands(Math.min(DEMANDS_MAX, 1 + VERDICTS_MAX / (1 + nodes.size())));
+            forgetOldDemands(Math.min(DEMANDS_MAX, 1 + VERDICTS_MAX / (1 + nodes)));
         }
-        NodeState best = ranking.best(nodes, checks);
-        return best == null ? ranking.explain(nodes, checks) : (Fit) checks.search(best);
+        return ranking;
     }
 
     private void forgetOldDemands(int kept) {
@@ -76,6 +107,10 @@ public final class Placer {
         private final long[] stamps;
         private final long[] costs;
         private final int[] penalties;
+
+        /** Zero until it is asked for. */
+        private final int[] copies;
+
         private final @Nullable Cause[] causes;
 
         /** Where the last turn ended, if it ended early. */
@@ -88,27 +123,33 @@ public final class Placer {
             stamps = new long[nodes];
             costs = new long[nodes];
             penalties = new int[nodes];
+            copies = new int[nodes];
             causes = new Cause[nodes];
         }
 
-        /** Of equal nodes, the first by name. Only a node that would win is checked against the rest of the cluster. */
+        /** Of equal nodes, the first. Only a node that would win is checked against the rest of the cluster. */
         @Nullable
-        NodeState best(List<NodeState> nodes, Checks checks) {
+        NodeState best(List<NodeState> all, List<NodeState> nodes, Checks checks, boolean inOrder) {
             NodeState best = null;
             long lowestPenalty = Long.MAX_VALUE;
             long lowestCost = Long.MAX_VALUE;
-            long turnEnds = beginTurn(nodes);
-            for (int i = 0; i < stamps.length; i++) {
-                NodeState node = nodes.get(i);
+            long turnEnds = beginTurn(all);
+            for (int n = 0; n < nodes.size(); n++) {
+                NodeState node = nodes.get(n);
+                int i = node.position();
                 refresh(i, node, turnEnds);
                 if (causes[i] == null) {
                     long penalty = penalties[i] + checks.penalty(node);
-                    boolean better = penalty < lowestPenalty || (penalty == lowestPenalty && costs[i] < lowestCost);
+                    boolean better =
+                            penalty < lowestPenalty || (penalty == lowestPenalty && !inOrder && costs[i] < lowestCost);
                     if (better && checks.beyondNode(node) == null) {
                         best = node;
                         lowestPenalty = penalty;
                         lowestCost = costs[i];
                     }
+                }
+                if (inOrder && lowestPenalty == 0 && !checks.hasPull()) {
+                    break;
                 }
             }
             return best;
@@ -142,6 +183,7 @@ public final class Placer {
 
         private void judge(int i, NodeState node) {
             stamps[i] = node.stamp();
+            copies[i] = 0;
             Verdict verdict = fit.search(node);
             causes[i] = verdict instanceof Cause cause ? cause : null;
             if (verdict instanceof Fit found) {

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that decides where a pod fits. A pod's labels count only through the terms that they match, so that the pods of
@@ -20,7 +21,12 @@ import java.util.stream.Stream;
  * @param matchesOwn those of its own affinity and spread terms that it matches itself
  */
 public record Shape(
-        String namespace, Demand demand, Set<PodTerm> repelledBy, Set<PodTerm> matchesOwn, ClaimNeeds claims) {
+        String namespace,
+        Demand demand,
+        Set<PodTerm> repelledBy,
+        Set<PodTerm> matchesOwn,
+        ClaimNeeds claims,
+        @Nullable Peers peers) {
     public static Shape of(ClusterState state, PodFacts pod) {
         Demand demand = pod.getDemand();
         Stream<PodTerm> own = Stream.concat(
@@ -30,14 +36,17 @@ public record Shape(
                 demand,
                 matching(state.usage().repulsions().stream(), pod, state),
                 matching(own, pod, state),
-                ClaimNeeds.of(state, pod));
+                ClaimNeeds.of(state, pod),
+                Peers.of(state.fixtures(), pod));
     }
 
     /** Why no node can take it. */
     public List<String> obstacles() {
-        return claims.obstacles().isEmpty()
+        String ofPeers = peers == null ? null : peers.obstacle();
+        return claims.obstacles().isEmpty() && ofPeers == null
                 ? demand.getObstacles()
-                : Stream.concat(demand.getObstacles().stream(), claims.obstacles().stream())
+                : Stream.of(demand.getObstacles().stream(), claims.obstacles().stream(), Stream.ofNullable(ofPeers))
+                        .flatMap(each -> each)
                         .toList();
     }
 
@@ -46,7 +55,8 @@ public record Shape(
         if (left && (pod.getNamespace().equals(namespace) || demand.getStorage() != null)) {
             return true; // Its share of a quota, its claims and the volumes that it had been promised are free.
         }
-        return !Collections.disjoint(repelledBy, pod.getDemand().getAntiAffinity())
+        return (peers != null && peers.app().equals(pod.getLabels().get(Peers.APP)))
+                || !Collections.disjoint(repelledBy, pod.getDemand().getAntiAffinity())
                 || anyMatches(demand.getAffinity(), pod, fixtures)
                 || anyMatches(demand.getAntiAffinity(), pod, fixtures)
                 || (!demand.getSpread().isEmpty()

@@ -9,6 +9,7 @@ import dev.berth.schemas.DeviceRow;
 import dev.berth.schemas.EpochGranted;
 import dev.berth.schemas.Fixture;
 import dev.berth.schemas.Holding;
+import dev.berth.schemas.NodeFacts;
 import dev.berth.schemas.NodeRow;
 import dev.berth.schemas.PodRow;
 import dev.berth.schemas.PoolFacts;
@@ -35,10 +36,13 @@ public final class ClusterState {
     private final Fixtures fixtures = new Fixtures();
     private final Claims claims = new Claims();
     private final Pools pools = new Pools();
+    private final Memberships memberships = new Memberships();
+    private final Map<String, PodRow> promised = new TreeMap<>();
     private final Usage usage = new Usage();
     private final Censuses censuses = new Censuses(this);
     private ClusterRow header = new ClusterRow("", Map.of(), 0L, false);
     private @Nullable List<NodeState> nodeList;
+    private @Nullable Fabric fabric;
     private int pendingPods;
     private int deviceCount;
     private int nodeCount;
@@ -65,9 +69,12 @@ public final class ClusterState {
     }
 
     /** The values of {@link #nodes}, for loops that visit them all. */
-    public List<NodeState> nodeList() {
+    public synchronized List<NodeState> nodeList() {
         if (nodeList == null) {
             nodeList = List.copyOf(nodes.values());
+            for (int i = 0; i < nodeList.size(); i++) {
+                nodeList.get(i).setPosition(i);
+            }
         }
         return nodeList;
     }
@@ -130,6 +137,24 @@ public final class ClusterState {
 
     public Pools pools() {
         return pools;
+    }
+
+    /** The gang's pods, waiting or not. Callers only read it. */
+    public Collection<PodRow> membersOf(String gang) {
+        return memberships.of(gang);
+    }
+
+    /** The pods that room is kept for. Callers only read it. */
+    public Collection<PodRow> promised() {
+        return promised.values();
+    }
+
+    /** Good until a node or a switch changes. */
+    public synchronized Fabric fabric() {
+        if (fabric == null) {
+            fabric = new Fabric(nodeList(), fixtures);
+        }
+        return fabric;
     }
 
     public Usage usage() {
@@ -232,6 +257,12 @@ public final class ClusterState {
     private void setNode(String name, @Nullable NodeRow row) {
         change(name, node -> {
             censuses.nodeWillChange(node.facts(), row == null ? null : row.getNode());
+            NodeFacts next = row == null ? null : row.getNode();
+            if (next == null
+                    || node.facts() == null
+                    || !next.getSwitches().equals(node.facts().getSwitches())) {
+                fabric = null;
+            }
             nodeCount -= node.facts() == null ? 0 : 1;
             node.setRow(row);
             nodeCount += node.facts() == null ? 0 : 1;
@@ -242,6 +273,9 @@ public final class ClusterState {
         fixtures.set(key, fixture);
         if (Fixtures.isNamespace(key)) {
             censuses.clear();
+        }
+        if (Fixtures.isOfFabric(key)) {
+            fabric = null;
         }
         String pool = Fixtures.poolOf(key);
         if (pool != null) {
@@ -273,6 +307,11 @@ public final class ClusterState {
             return;
         }
         claims.refer(pod, sign);
+        memberships.count(pod, sign);
+        if (pod.getPromise() != null) {
+            promised.compute(pod.getPod().getUid(), (uid, old) -> sign > 0 ? pod : null);
+            change(pod.getPromise().getNode(), node -> node.promise(pod, sign));
+        }
         Holding holding = pod.getHolding();
         if (holding == null) {
             pendingPods += sign;

@@ -4,14 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.Attributes;
 import dev.berth.core.Capacities;
+import dev.berth.core.Sources;
 import dev.berth.schemas.Device;
 import dev.berth.schemas.DeviceRow;
+import dev.berth.schemas.NodeTaint;
 import dev.berth.schemas.Pooled;
 import dev.berth.schemas.Slice;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** A listed device and what is held of it. */
@@ -50,6 +53,23 @@ public final class DeviceState {
 
     public long used(String name) {
         return used.get(name);
+    }
+
+    /** What is closed to a newcomer: used, or promised. */
+    public long taken(String name) {
+        return used(name) + node.promised(id(), name);
+    }
+
+    /** Its signals and its taints, by source. */
+    public Map<String, String> faults() {
+        Map<String, String> faults = new TreeMap<>(row.getSignals());
+        for (NodeTaint taint : isPooled() ? pooled().getTaints() : List.<NodeTaint>of()) {
+            faults.put(
+                    Sources.TAINT + taint.getKey(),
+                    "tainted " + taint.getKey() + (taint.getValue().isEmpty() ? "" : "=" + taint.getValue()) + ":"
+                            + taint.getEffect());
+        }
+        return faults;
     }
 
     public @Nullable String attribute(String name) {

@@ -1,9 +1,12 @@
 package dev.berth.core.state;
 
-import dev.berth.schemas.DeviceClassFacts;
+import dev.berth.schemas.BudgetFacts;
+import dev.berth.schemas.FaultHistory;
+import dev.berth.schemas.FaultSubject;
 import dev.berth.schemas.Fixture;
 import dev.berth.schemas.NamespaceFacts;
 import dev.berth.schemas.QuotaFacts;
+import dev.berth.schemas.SwitchFacts;
 import dev.berth.schemas.VolumeOffer;
 import java.util.Comparator;
 import java.util.List;
@@ -13,7 +16,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The cluster's namespaces, quotas, volume offers, device classes and pools. Callers only read what they are given. */
+/** All that the ledger knows of a cluster beside its nodes, devices, pods and claims. Callers only read what they are given. */
 public final class Fixtures {
     private static final String NAMESPACE = "namespace/";
     private static final String QUOTA = "quota/";
@@ -21,6 +24,13 @@ public final class Fixtures {
 
     private static final String CLASS = "class/";
     private static final String POOL = "pool/";
+
+    private static final String GANG = "gang/";
+    private static final String SWITCH = "switch/";
+    private static final String BUDGET = "budget/";
+    private static final String APP = "app/";
+    private static final String COSTS = "costs/";
+    private static final String FAULTS = "faults/";
 
     private final NavigableMap<String, Fixture> byKey = new TreeMap<>();
     private @Nullable List<VolumeOffer> offers;
@@ -47,8 +57,47 @@ public final class Fixtures {
         return POOL + name;
     }
 
-    public static boolean isClass(String key) {
-        return key.startsWith(CLASS);
+    public static String gangKey(String gang) {
+        return GANG + gang;
+    }
+
+    public static String switchKey(String name) {
+        return SWITCH + name;
+    }
+
+    public static String budgetKey(String namespace, String name) {
+        return BUDGET + namespace + "/" + name;
+    }
+
+    public static String appKey(String namespace, String name) {
+        return APP + namespace + "/" + name;
+    }
+
+    public static String costsKey(String namespace) {
+        return COSTS + namespace;
+    }
+
+    public static String faultsKey(FaultSubject subject, String node, String name) {
+        return FAULTS + subject + "/" + node + "/" + name;
+    }
+
+    /** Whether it is part of the shape of any pod that refers to it. */
+    public static boolean shapesPods(String key) {
+        return key.startsWith(CLASS) || key.startsWith(APP) || key.startsWith(COSTS);
+    }
+
+    /** The ledger keeps these itself, so no list of the cluster names them. */
+    public static boolean isLedgersOwn(String key) {
+        return key.startsWith(FAULTS);
+    }
+
+    public static boolean isOfFabric(String key) {
+        return key.startsWith(SWITCH) || key.startsWith(FAULTS + FaultSubject.SWITCH);
+    }
+
+    /** The name of the gang that the key is of, if it is of one. */
+    public static @Nullable String gangOf(String key) {
+        return key.startsWith(GANG) ? key.substring(GANG.length()) : null;
     }
 
     /** The name of the pool that the key is of, if it is of one. */
@@ -69,9 +118,21 @@ public final class Fixtures {
         return fixture != null && fixture.getFacts() instanceof NamespaceFacts facts ? facts.getLabels() : Map.of();
     }
 
-    public @Nullable DeviceClassFacts deviceClass(String name) {
-        Fixture fixture = byKey.get(classKey(name));
-        return fixture == null ? null : (DeviceClassFacts) fixture.getFacts();
+    public <T> @Nullable T get(String key, Class<T> type) {
+        Fixture fixture = byKey.get(key);
+        return fixture == null ? null : type.cast(fixture.getFacts());
+    }
+
+    public List<SwitchFacts> switches() {
+        return under(SWITCH, SwitchFacts.class).toList();
+    }
+
+    public List<BudgetFacts> budgetsOf(String namespace) {
+        return under(budgetKey(namespace, ""), BudgetFacts.class).toList();
+    }
+
+    public List<FaultHistory> faultHistories() {
+        return under(FAULTS, FaultHistory.class).toList();
     }
 
     public List<QuotaFacts> quotas() {
@@ -94,7 +155,9 @@ public final class Fixtures {
 
     void set(String key, @Nullable Fixture fixture) {
         byKey.compute(key, (same, old) -> fixture);
-        offers = null;
+        if (key.startsWith(VOLUME)) {
+            offers = null;
+        }
     }
 
     private <T> Stream<T> under(String prefix, Class<T> type) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.Selections;
 import dev.berth.schemas.Certainty;
+import dev.berth.schemas.ClaimGrant;
 import dev.berth.schemas.ClaimRow;
 import dev.berth.schemas.DeviceRow;
 import dev.berth.schemas.Holding;
@@ -11,6 +12,8 @@ import dev.berth.schemas.NodeFacts;
 import dev.berth.schemas.NodeRow;
 import dev.berth.schemas.PodFacts;
 import dev.berth.schemas.PodRow;
+import dev.berth.schemas.Promise;
+import java.util.Collection;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Map;
@@ -27,11 +30,13 @@ public final class NodeState {
     private final NavigableMap<String, DeviceState> devices = new TreeMap<>();
     private final NavigableMap<String, PodRow> holders = new TreeMap<>();
     private final NavigableMap<String, ClaimRow> claims = new TreeMap<>();
+    private final NavigableMap<String, PodRow> promised = new TreeMap<>();
     private final Map<String, Integer> cardsBySource = new HashMap<>();
     private final Tally used = new Tally();
     private final Map<Certainty, Integer> holdersByCertainty = new EnumMap<>(Certainty.class);
     private @Nullable NodeRow row;
     private long stamp;
+    private int position;
 
     NodeState(String name) {
         this.name = name;
@@ -92,6 +97,46 @@ public final class NodeState {
         return used.get(resource);
     }
 
+    /** The waiting pods that room here is kept for. Callers only read it. */
+    public Collection<PodRow> promised() {
+        return promised.values();
+    }
+
+    /** What is closed to a newcomer: used, or promised. */
+    public long taken(String resource) {
+        long taken = used(resource);
+        if (!promised.isEmpty()) {
+            for (PodRow pod : promised.values()) {
+                taken += pod.getPod().getDemand().getResources().getOrDefault(resource, 0L);
+            }
+        }
+        return taken;
+    }
+
+    /** Of one of its devices' capacities. */
+    long promised(String device, String capacity) {
+        long total = 0;
+        if (!promised.isEmpty()) {
+            for (PodRow pod : promised.values()) {
+                Promise promise = requireNonNull(pod.getPromise());
+                for (Charge charge : Charge.of(promise.getGrants())) {
+                    total += charge.device().equals(device) ? charge.amount(capacity) : 0;
+                }
+                for (ClaimGrant grant : promise.getClaimGrants()) {
+                    total += grant.getDevice().equals(device)
+                            ? grant.getAmounts().getOrDefault(capacity, 0L)
+                            : 0;
+                }
+            }
+        }
+        return total;
+    }
+
+    /** Its index in {@link ClusterState#nodeList}, as last returned. */
+    public int position() {
+        return position;
+    }
+
     public long allocatable(String resource) {
         NodeFacts facts = facts();
         return facts == null ? 0 : facts.getAllocatable().getOrDefault(resource, 0L);
@@ -110,6 +155,14 @@ public final class NodeState {
 
     void stamp(long next) {
         stamp = next;
+    }
+
+    void setPosition(int next) {
+        position = next;
+    }
+
+    void promise(PodRow pod, int sign) {
+        promised.compute(pod.getPod().getUid(), (uid, old) -> sign > 0 ? pod : null);
     }
 
     void setRow(@Nullable NodeRow next) {
@@ -163,6 +216,6 @@ public final class NodeState {
     }
 
     boolean isEmpty() {
-        return row == null && devices.isEmpty() && holders.isEmpty() && claims.isEmpty();
+        return row == null && devices.isEmpty() && holders.isEmpty() && claims.isEmpty() && promised.isEmpty();
     }
 }

@@ -32,6 +32,8 @@ import dev.berth.schemas.PodEnded;
 import dev.berth.schemas.PodFacts;
 import dev.berth.schemas.PodObserved;
 import dev.berth.schemas.PodRow;
+import dev.berth.schemas.RoomHeld;
+import dev.berth.schemas.RoomReleased;
 import dev.berth.schemas.SignalCleared;
 import dev.berth.schemas.SignalRaised;
 import java.util.Map;
@@ -70,6 +72,11 @@ public final class Transitions {
         } else if (event instanceof PlacementRejected e) {
             return e.getUid();
         }
+        if (event instanceof RoomHeld e) {
+            return e.getUid();
+        } else if (event instanceof RoomReleased e) {
+            return e.getUid();
+        }
         return event instanceof PlacementWithdrawn e ? e.getUid() : null;
     }
 
@@ -82,24 +89,29 @@ public final class Transitions {
         if (event instanceof PodObserved e) {
             return state.put(
                     row == null
-                            ? new PodRow(e.getPod(), 0L, null)
-                            : new PodRow(e.getPod(), row.getAttempt(), row.getHolding()));
+                            ? new PodRow(e.getPod(), 0L, null, null)
+                            : new PodRow(e.getPod(), row.getAttempt(), row.getHolding(), row.getPromise()));
         }
         PodFacts pod = existing(row, event).getPod();
         long attempt = existing(row, event).getAttempt();
         if (event instanceof Placed e) {
-            return state.put(new PodRow(pod, e.getAttempt(), e.getHolding()));
+            return state.put(new PodRow(pod, e.getAttempt(), e.getHolding(), null));
         } else if (event instanceof Bound) {
             Holding was = existing(existing(row, event).getHolding(), event);
             Holding bound = new Holding(
                     was.getNode(), was.getGrants(), was.getVolumes(), was.getCertainty(), was.getSince(), true);
-            return state.put(new PodRow(pod, attempt, bound));
+            return state.put(new PodRow(pod, attempt, bound, null));
         } else if (event instanceof Adopted e) {
-            return state.put(new PodRow(pod, attempt, e.getHolding()));
+            return state.put(new PodRow(pod, attempt, e.getHolding(), null));
+        } else if (event instanceof RoomHeld e) {
+            return state.put(new PodRow(pod, e.getAttempt(), null, e.getPromise()));
+        } else if (event instanceof RoomReleased) {
+            return state.put(new PodRow(pod, attempt, null, null));
         } else if (event instanceof PlacementRejected e) {
-            return state.put(new PodRow(pod, e.getAttempt(), null));
+            return state.put(
+                    new PodRow(pod, e.getAttempt(), null, existing(row, event).getPromise()));
         } else if (event instanceof PlacementWithdrawn e) {
-            return state.put(new PodRow(pod, e.getFencedThrough(), null));
+            return state.put(new PodRow(pod, e.getFencedThrough(), null, null));
         }
         return state.remove(RowKey.pod(uid));
     }

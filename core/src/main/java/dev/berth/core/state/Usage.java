@@ -10,7 +10,9 @@ import dev.berth.schemas.QuotaLimit;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Set;
+import java.util.TreeMap;
 
 /** What holders use of things that belong to no one node. */
 public final class Usage {
@@ -19,7 +21,14 @@ public final class Usage {
     private final Map<String, Long> offers = new HashMap<>();
     private final Map<PodTerm, Long> repulsions = new HashMap<>();
 
+    private final NavigableMap<Integer, Long> priorities = new TreeMap<>();
+
     Usage() {}
+
+    /** Whether any holder has a lower priority. */
+    public boolean hasHolderBelow(int priority) {
+        return priorities.lowerKey(priority) != null;
+    }
 
     /** How much of what the limit is about the namespace's pods hold. */
     public long of(String namespace, QuotaLimit limit) {
@@ -45,6 +54,7 @@ public final class Usage {
                     .forEach((name, amount) ->
                             add(quota, List.of(pod.getNamespace(), charge.resource(), name), sign * amount));
         }
+        add(priorities, pod.getPriority(), sign);
         Demand demand = pod.getDemand();
         demand.getAntiAffinity().forEach(term -> add(repulsions, term, sign));
         if (demand.getStorage() != null) {

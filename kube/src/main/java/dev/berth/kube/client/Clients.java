@@ -3,6 +3,7 @@ package dev.berth.kube.client;
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.Nulls;
 import io.fabric8.kubernetes.api.model.Container;
+import io.fabric8.kubernetes.api.model.NodeCondition;
 import io.fabric8.kubernetes.api.model.NodeStatus;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.resource.v1.OpaqueDeviceConfiguration;
@@ -38,6 +39,7 @@ public final class Clients {
                 .addMixIn(Container.class, SlimContainer.class)
                 .addMixIn(OpaqueDeviceConfiguration.class, VerbatimParameters.class)
                 .addMixIn(NodeStatus.class, SlimNodeStatus.class)
+                .addMixIn(NodeCondition.class, SlimNodeCondition.class)
                 .build();
         return new KubernetesClientBuilder()
                 .withConfig(config)
@@ -81,7 +83,12 @@ public final class Clients {
     private interface SlimContainer {}
 
     @JsonIgnoreProperties(
-            value = {"images", "nodeInfo", "conditions", "addresses", "runtimeHandlers"},
+            value = {"images", "nodeInfo", "addresses", "runtimeHandlers"},
             ignoreUnknown = true)
     private interface SlimNodeStatus {}
+
+    @JsonIgnoreProperties(
+            value = {"lastHeartbeatTime", "lastTransitionTime"},
+            ignoreUnknown = true)
+    private interface SlimNodeCondition {}
 }

@@ -7,6 +7,7 @@ import dev.berth.kube.ApiException;
 import dev.berth.kube.ApiServer;
 import dev.berth.kube.MetadataPatch;
 import dev.berth.kube.PodEvent;
+import dev.berth.kube.Pods;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
@@ -133,6 +134,35 @@ public final class HttpApiServer implements ApiServer {
                 "target",
                 Map.of("kind", "Node", "name", node));
         send("POST", path(pod) + "/binding", JSON, binding);
+    }
+
+    @Override
+    public void delete(Pod pod, boolean dryRun) {
+        send(
+                "DELETE",
+                path(pod),
+                JSON,
+                Map.of(
+                        "apiVersion",
+                        "v1",
+                        "kind",
+                        "DeleteOptions",
+                        "preconditions",
+                        Map.of("uid", Pods.uid(pod)),
+                        "dryRun",
+                        dryRun ? List.of("All") : List.of()));
+    }
+
+    /** Its CRD has no status subresource. */
+    @Override
+    public void mergeGroupStatus(HasMetadata group, Map<String, ?> status) {
+        ObjectMeta metadata = group.getMetadata();
+        send(
+                "PATCH",
+                "/apis/" + group.getApiVersion() + "/namespaces/" + metadata.getNamespace() + "/podgroups/"
+                        + metadata.getName(),
+                MERGE,
+                Map.of("metadata", Map.of("resourceVersion", metadata.getResourceVersion()), "status", status));
     }
 
     @Override

@@ -54,12 +54,12 @@ public final class InformerMirror implements Mirror, AutoCloseable {
 
     @Override
     public @Nullable Pod pod(String key) {
-        return current.get(Pod.class, key);
+        return get(Pod.class, key);
     }
 
     @Override
     public @Nullable Node node(String name) {
-        return current.get(Node.class, name);
+        return get(Node.class, name);
     }
 
     @Override
@@ -79,12 +79,17 @@ public final class InformerMirror implements Mirror, AutoCloseable {
 
     @Override
     public <T extends HasMetadata> @Nullable T get(Class<T> kind, String key) {
-        return current.get(kind, key);
+        return current.<T>find(kind, key).orElse(null);
     }
 
     @Override
     public <T extends HasMetadata> List<T> list(Class<T> kind) {
         return current.list(kind);
+    }
+
+    @Override
+    public @Nullable GenericKubernetesResource get(UntypedKind kind, String key) {
+        return current.<GenericKubernetesResource>find(kind, key).orElse(null);
     }
 
     @Override

@@ -46,7 +46,8 @@ public final class Preflight {
         needs.add(new Need("", "namespaces", List.of("get"), null, "kube-system"));
         if (lease != null) {
             needs.addAll(List.of(
-                    new Need("", "pods", "get", "patch"),
+                    new Need("", "pods", "get", "patch", "delete"),
+                    new Need(UntypedKind.VOLCANO_GROUP.group(), UntypedKind.VOLCANO_GROUP.plural(), "patch"),
                     new Need("", "pods/binding", "create"),
                     new Need("", "pods/status", "patch"),
                     new Need("", "nodes", "get", "patch"),

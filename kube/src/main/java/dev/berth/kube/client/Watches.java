@@ -57,7 +57,10 @@ final class Watches implements AutoCloseable {
                     .withPlural(kind.plural())
                     .withNamespaced(kind.isNamespaced())
                     .build();
-            add(kind, client.genericKubernetesResources(context), Mirror.Listener::otherChanged);
+            add(
+                    kind,
+                    client.genericKubernetesResources(context),
+                    (listener, object) -> listener.untypedChanged(kind, object));
         });
         index(Pod.class, Pods::nodeOf);
         index(VolumeAttachment.class, attachment -> attachment.getSpec().getNodeName());
@@ -90,13 +93,11 @@ final class Watches implements AutoCloseable {
         return informers.values().stream().allMatch(SharedIndexInformer::isWatching);
     }
 
-    <T extends HasMetadata> @Nullable T get(Class<T> kind, String key) {
-        return this.<T>informer(kind)
-                .map(informer -> informer.getIndexer().getByKey(key))
-                .orElse(null);
+    /** Takes a class or an {@link UntypedKind}. */
+    <T extends HasMetadata> Optional<T> find(Object kind, String key) {
+        return this.<T>informer(kind).map(informer -> informer.getIndexer().getByKey(key));
     }
 
-    /** Takes a class or an {@link UntypedKind}. */
     <T extends HasMetadata> List<T> list(Object kind) {
         return this.<T>informer(kind)
                 .map(informer -> informer.getIndexer().list())

@@ -3,6 +3,7 @@ package dev.berth.kube.hami;
 import dev.berth.core.Attributes;
 import dev.berth.core.Capacities;
 import dev.berth.core.Limits;
+import dev.berth.core.Sources;
 import dev.berth.kube.Pods;
 import dev.berth.kube.Quantities;
 import dev.berth.kube.Unreadable;
@@ -183,8 +184,10 @@ public final class HamiCards {
         }
         String unserved = mode.equals("mig") && slices.isEmpty() ? "MIG mode with no known profile" : null;
         Map<String, String> signals = Map.of(
-                "hami", isHealthy(card) ? "" : "the device plugin reports the card unhealthy",
-                "hami-cordon", HamiRequests.list(node, CORDON).contains(id) ? "cordoned by " + CORDON : "");
+                "hami",
+                isHealthy(card) ? "" : "the device plugin reports the card unhealthy",
+                Sources.HAMI_CORDON,
+                HamiRequests.list(node, CORDON).contains(id) ? "cordoned by " + CORDON : "");
         return new DeviceReport(
                 new Device(
                         id,

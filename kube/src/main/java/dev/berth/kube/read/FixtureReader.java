@@ -1,5 +1,7 @@
 package dev.berth.kube.read;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.berth.core.Capacities;
 import dev.berth.core.state.Fixtures;
 import dev.berth.kube.Catalog;
@@ -7,6 +9,7 @@ import dev.berth.kube.Quantities;
 import dev.berth.kube.dra.ClaimReader;
 import dev.berth.kube.hami.HamiSettings;
 import dev.berth.kube.hami.Vendor;
+import dev.berth.schemas.BudgetFacts;
 import dev.berth.schemas.DeviceClassFacts;
 import dev.berth.schemas.Fixture;
 import dev.berth.schemas.NamespaceFacts;
@@ -17,12 +20,13 @@ import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.ResourceQuota;
+import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** Reads the namespaces, the quotas on shares, the volumes on offer and the device classes. */
+/** Reads the namespaces, the quotas on shares, the volumes on offer, the device classes and the disruption budgets. */
 public record FixtureReader(HamiSettings hami, Catalog catalog) {
     public List<Fixture> all() {
         List<Fixture> fixtures = new ArrayList<>();
@@ -55,6 +59,27 @@ public record FixtureReader(HamiSettings hami, Catalog catalog) {
                             name, ClaimReader.expressions(deviceClass.getSpec().getSelectors()))));
         }
         return fixtures;
+    }
+
+    /** Like kube-scheduler, it takes a budget's status as it is. */
+    public List<Fixture> budgets() {
+        return catalog.list(PodDisruptionBudget.class).stream()
+                .map(budget -> {
+                    ObjectMeta metadata = budget.getMetadata();
+                    int allowed = budget.getStatus() == null
+                            ? 0
+                            : requireNonNullElse(budget.getStatus().getDisruptionsAllowed(), 0);
+                    return new Fixture(
+                            Fixtures.budgetKey(metadata.getNamespace(), metadata.getName()),
+                            new BudgetFacts(
+                                    metadata.getNamespace(),
+                                    Selectors.of(
+                                            budget.getSpec() == null
+                                                    ? null
+                                                    : budget.getSpec().getSelector()),
+                                    allowed));
+                })
+                .toList();
     }
 
     /** The API server enforces no {@code limits.} key of an extended resource. Like HAMi, Berth ignores a quota's scopes. */

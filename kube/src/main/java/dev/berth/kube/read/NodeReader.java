@@ -10,6 +10,8 @@ import dev.berth.kube.Remit;
 import dev.berth.kube.Unreadable;
 import dev.berth.kube.hami.HamiCards;
 import dev.berth.kube.hami.Vendor;
+import dev.berth.kube.health.Cordons;
+import dev.berth.kube.health.Position;
 import dev.berth.kube.plugin.CountedGpus;
 import dev.berth.schemas.DeviceReport;
 import dev.berth.schemas.Inventory;
@@ -22,6 +24,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 
 /** Reads a Node, in whichever dialect describes its GPUs. */
 public final class NodeReader {
@@ -35,17 +38,19 @@ public final class NodeReader {
         this.shareResources = remit.hami().shareResources();
     }
 
-    public Observation read(Node node) {
-        NodeFacts facts = facts(node);
+    public Observation read(Node node, Position position) {
+        NodeFacts facts = facts(node, position);
         Inventory inventory = inventory(node);
+        Map<String, String> faults = faults(node, position);
         try {
+            facts.getCordons().putAll(Cordons.of(node));
             List<DeviceReport> devices = inventory == Inventory.LISTED
                     ? listed(node)
                     : CountedGpus.read(node, facts.getAllocatable(), remit.hami());
-            return new Observation(new ObserveNode(facts, inventory, devices, null), null);
+            return new Observation(new ObserveNode(facts, inventory, devices, null, faults), null);
         } catch (Unreadable e) {
             return new Observation(
-                    new ObserveNode(facts, inventory, List.of(), e.getMessage()),
+                    new ObserveNode(facts, inventory, List.of(), e.getMessage(), faults),
                     e.getMessage() + ". It takes no new GPU pods, and those on it keep their cards");
         }
     }
@@ -60,9 +65,19 @@ public final class NodeReader {
     /** For a Node that cannot be recorded: it takes no pods, and its known devices and holdings stay. */
     public Observation closed(Node node, String problem) {
         NodeFacts facts = new NodeFacts(
-                node.getMetadata().getName(), Map.of(), List.of(), true, Map.of(), false, Map.of(), List.of());
+                node.getMetadata().getName(),
+                Map.of(),
+                List.of(),
+                true,
+                Map.of(),
+                false,
+                Map.of(),
+                List.of(),
+                List.of(),
+                Map.of());
         return new Observation(
-                new ObserveNode(facts, inventory(node), List.of(), problem), problem + ". It takes no new pods");
+                new ObserveNode(facts, inventory(node), List.of(), problem, Map.of()),
+                problem + ". It takes no new pods");
     }
 
     private Inventory inventory(Node node) {
@@ -89,7 +104,13 @@ public final class NodeReader {
         return devices;
     }
 
-    private NodeFacts facts(Node node) {
+    private Map<String, String> faults(Node node, Position position) {
+        Map<String, String> faults = new TreeMap<>(position.faults());
+        faults.putAll(remit.policies().faultConditions().of(node));
+        return faults;
+    }
+
+    private NodeFacts facts(Node node, Position position) {
         String name = node.getMetadata().getName();
         Map<String, String> labels = node.getMetadata().getLabels();
         NodeSpec spec = requireNonNullElse(node.getSpec(), new NodeSpec());
@@ -109,6 +130,8 @@ public final class NodeReader {
                 allocatable,
                 Selections.matches(remit.nodes(), labels::get),
                 limits,
-                limits.isEmpty() ? List.of() : Attachments.on(catalog, name));
+                limits.isEmpty() ? List.of() : Attachments.on(catalog, name),
+                position.switches(),
+                new TreeMap<>());
     }
 }

@@ -9,6 +9,7 @@ import dev.berth.kube.Pods;
 import dev.berth.kube.Remit;
 import dev.berth.kube.Unreadable;
 import dev.berth.kube.dra.ClaimReader;
+import dev.berth.kube.gang.GangMembers;
 import dev.berth.kube.hami.HamiGrants;
 import dev.berth.schemas.Ask;
 import dev.berth.schemas.Demand;
@@ -133,7 +134,10 @@ public final class PodReader {
                 labels,
                 metadata.getDeletionTimestamp() != null,
                 demand,
-                ClaimReader.usesOf(pod));
+                ClaimReader.usesOf(pod),
+                GangMembers.of(pod),
+                GangMembers.mayPreempt(pod),
+                GangMembers.isEvictable(pod));
     }
 
     private static List<TaintToleration> tolerations(PodSpec spec) {

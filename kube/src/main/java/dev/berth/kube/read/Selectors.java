@@ -73,7 +73,7 @@ public final class Selectors {
     }
 
     /** A null selector matches nothing, and an empty one everything. */
-    static Selection of(@Nullable LabelSelector selector) {
+    public static Selection of(@Nullable LabelSelector selector) {
         if (selector == null) {
             return Selections.NONE;
         }

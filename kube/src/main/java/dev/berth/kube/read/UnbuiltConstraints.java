@@ -1,6 +1,7 @@
 package dev.berth.kube.read;
 
 import dev.berth.kube.Pods;
+import dev.berth.kube.gang.GangRef;
 import dev.berth.kube.hami.HamiSettings;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodSpec;
@@ -10,15 +11,8 @@ import java.util.stream.Stream;
 
 /** The hard constraints that Berth cannot honour. A pod with one waits, and its condition names the constraint. */
 public final class UnbuiltConstraints {
-    /** Annotations or labels that put a pod in a gang or under a network topology. */
-    private static final List<String> GROUP_MARKS = List.of(
-            "scheduling.k8s.io/group-name",
-            "scheduling.volcano.sh/group-name",
-            "scheduling.x-k8s.io/pod-group",
-            "kueue.x-k8s.io/pod-group-name",
-            "pod-group-name",
-            "volcano.sh/network-topology-highest-tier",
-            "appgroup.diktyo.x-k8s.io");
+    /** KAI's link from a pod to its gang. */
+    private static final String KAI_GROUP = "pod-group-name";
 
     private UnbuiltConstraints() {}
 
@@ -29,11 +23,8 @@ public final class UnbuiltConstraints {
         if (spec.getSchedulingGroup() != null || spec.getAdditionalProperties().containsKey("workloadRef")) {
             names.add("gang scheduling (spec.schedulingGroup, spec.workloadRef)");
         }
-        for (String mark : GROUP_MARKS) {
-            if (Pods.annotation(pod, mark) != null
-                    || pod.getMetadata().getLabels().containsKey(mark)) {
-                names.add("gang or topology scheduling (" + mark + ")");
-            }
+        if (Pods.annotation(pod, KAI_GROUP) != null && GangRef.of(pod) == null) {
+            names.add("KAI's gang scheduling (" + KAI_GROUP + ")");
         }
         return Stream.concat(
                         names.stream().map(name -> name + " is not supported yet"),

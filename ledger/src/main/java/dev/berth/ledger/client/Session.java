@@ -85,7 +85,7 @@ public final class Session implements AutoCloseable {
 
     /** Returns when the broker has them all. While Kafka is down it blocks, which is what bounds a writer's memory. */
     public void send(List<? extends SpecificRecord> commands) {
-        for (List<Object> run : Avro.split(commands, Limits.DECISION_BYTES)) {
+        for (List<Object> run : Avro.split(commands, Limits.BATCH_BYTES)) {
             Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
             byte[] record = client.codecs().commands().encode(new CommandBatch(cluster.name(), role, epoch, now, run));
             Sending.await(producer, new ProducerRecord<>(Topics.COMMANDS, cluster.name(), record));

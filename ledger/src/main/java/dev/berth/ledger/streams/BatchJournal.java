@@ -27,7 +27,7 @@ final class BatchJournal implements StateMachine.Journal {
         }
         if (size > room) {
             runs.add(new ArrayList<>());
-            room = Limits.DECISION_BYTES;
+            room = Limits.BATCH_BYTES;
         }
         runs.get(runs.size() - 1).addAll(decision);
         room -= (int) size;

@@ -100,7 +100,7 @@ final class ClusterLedger {
         cursor = new Cursor(head, cursor.getClock(), cursor.getCommandOffset(), head.getSequence());
         rows.save(machine.state(), Set.of(), cursor);
         checkpointAge = 0;
-        List<List<Object>> chunks = Avro.split(machine.state().rows(), Limits.DECISION_BYTES);
+        List<List<Object>> chunks = Avro.split(machine.state().rows(), Limits.BATCH_BYTES);
         for (int index = 0; index < chunks.size(); index++) {
             CheckpointChunk chunk = new CheckpointChunk(cluster, head, index, chunks.size(), chunks.get(index));
             output.write(

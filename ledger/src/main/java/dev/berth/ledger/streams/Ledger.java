@@ -1,5 +1,6 @@
 package dev.berth.ledger.streams;
 
+import dev.berth.core.Limits;
 import dev.berth.ledger.Kafka;
 import dev.berth.ledger.LedgerException;
 import dev.berth.ledger.Topics;
@@ -141,6 +142,7 @@ public final class Ledger implements AutoCloseable {
         settings.put(StreamsConfig.mainConsumerPrefix(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG), instanceId);
         // The processor commits by itself, which sends everything at once; lingering only saves small requests.
         settings.put(StreamsConfig.producerPrefix(ProducerConfig.BATCH_SIZE_CONFIG), 256 * 1024);
+        settings.put(StreamsConfig.producerPrefix(ProducerConfig.MAX_REQUEST_SIZE_CONFIG), Limits.RECORD_BYTES);
         settings.put(StreamsConfig.producerPrefix(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG), 60_000);
         // A transaction's first write is refused until the markers of the last one are down, and then waits this long.
         settings.put(StreamsConfig.producerPrefix(ProducerConfig.RETRY_BACKOFF_MS_CONFIG), 5);

@@ -1,5 +1,6 @@
 package dev.berth.scheduler.bind;
 
+import dev.berth.core.Sources;
 import dev.berth.core.state.NodeState;
 import dev.berth.kube.ApiServer;
 import dev.berth.kube.Mirror;
@@ -24,8 +25,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Takes committed reservations from the placing loop, whose thread makes every call here. It starts paused. */
 public final class Binder implements AutoCloseable {
-    /** The source of the node signal that a stalled hand-off raises. */
-    static final String STALL_SOURCE = "hand-off";
 
     public interface Listener {
         void bound(Pod pod, String node);
@@ -123,7 +122,7 @@ public final class Binder implements AutoCloseable {
     public void resume(List<NodeState> nodes) {
         for (NodeState node : nodes) {
             NodeFacts facts = node.facts();
-            if (node.signals().containsKey(STALL_SOURCE)) {
+            if (node.signals().containsKey(Sources.HAND_OFF)) {
                 handOff(node.name()).inheritStall();
             } else if (node.lists() && facts != null && facts.getManaged()) {
                 handOff(node.name());

@@ -1,5 +1,6 @@
 package dev.berth.scheduler.bind;
 
+import dev.berth.core.Sources;
 import dev.berth.kube.ApiException;
 import dev.berth.kube.ApiServer;
 import dev.berth.kube.MetadataPatch;
@@ -211,7 +212,7 @@ final class HandOff {
         if (pod == null && stalled) {
             stalled = false;
             LOG.info("Node {}: the stalled hand-off has ended", name);
-            tools.listener().tell(new SignalNode(name, Binder.STALL_SOURCE, null));
+            tools.listener().tell(new SignalNode(name, Sources.HAND_OFF, null));
         } else if (pod != null
                 && !stalled
                 && waitedFor(pod).compareTo(tools.pace().patience()) > 0) {
@@ -224,7 +225,7 @@ final class HandOff {
                     name,
                     reason,
                     waitedFor(pod).toSeconds());
-            tools.listener().tell(new SignalNode(name, Binder.STALL_SOURCE, reason));
+            tools.listener().tell(new SignalNode(name, Sources.HAND_OFF, reason));
         }
     }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.berth.core.Capacities;
 import dev.berth.kube.Pods;
 import dev.berth.kube.Remit;
+import dev.berth.kube.gang.GangRef;
 import dev.berth.kube.hami.HamiDecision;
 import dev.berth.kube.hami.HamiRequests;
 import dev.berth.kube.hami.Vendor;
@@ -49,8 +50,9 @@ record Admission(Remit remit) {
         if (refusals.isEmpty()
                 && !otherVendor
                 && DeviceRequests.asks(pod, remit.hami()).isEmpty()) {
-            // Two schedulers that allocate claims can give one device to both. A pod that names its node needs neither.
-            return spec.getResourceClaims().isEmpty() || Pods.nodeOf(pod) != null
+            // Two schedulers that allocate claims can give one device to both, and a gang needs all of its members in
+            // one scheduler. A pod that names its node needs none.
+            return (spec.getResourceClaims().isEmpty() && GangRef.of(pod) == null) || Pods.nodeOf(pod) != null
                     ? new Ruling(List.of(), List.of())
                     : route(pod, refusals);
         }

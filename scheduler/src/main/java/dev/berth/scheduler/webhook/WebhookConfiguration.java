@@ -1,6 +1,7 @@
 package dev.berth.scheduler.webhook;
 
 import dev.berth.kube.Remit;
+import dev.berth.kube.gang.GangRef;
 import dev.berth.kube.plugin.CountedGpus;
 import dev.berth.kube.read.DeviceRequests;
 import io.fabric8.kubernetes.api.model.LabelSelector;
@@ -35,7 +36,9 @@ public final class WebhookConfiguration {
                         Stream.concat(Stream.of(vendor.resources().count()), vendor.resources().shares().stream()))
                 .toList();
         String wantsCards =
-                "(has(object.spec.resourceClaims) && size(object.spec.resourceClaims) > 0 && !has(object.spec.nodeName)) || "
+                "(!has(object.spec.nodeName) && ((has(object.spec.resourceClaims) && size(object.spec.resourceClaims) > 0) || "
+                        + hasAny("annotations", GangRef.ANNOTATIONS) + " || "
+                        + hasAny("labels", List.of(GangRef.COSCHEDULING_LABEL, GangRef.KUEUE_LABEL)) + ")) || "
                         + "(object.spec.containers + (has(object.spec.initContainers) ? object.spec.initContainers : [])).exists(c,"
                         + " has(c.resources) && has(c.resources.limits) && c.resources.limits.exists(r,"
                         + " (r in " + literal(resources) + " || r.matches('^(" + CountedGpus.RESOURCES + "|"
@@ -81,6 +84,11 @@ public final class WebhookConfiguration {
                                 "not-a-mirror"),
                         new MatchCondition(condition, "cards"))
                 .build();
+    }
+
+    private static String hasAny(String field, List<String> keys) {
+        return "(has(object.metadata." + field + ") && " + literal(keys) + ".exists(k, k in object.metadata." + field
+                + "))";
     }
 
     /** A JSON list of strings is a CEL one too. */

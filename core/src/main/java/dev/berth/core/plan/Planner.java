@@ -1,0 +1,234 @@
+package dev.berth.core.plan;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.core.Demands;
+import dev.berth.core.place.Checks;
+import dev.berth.core.place.Explanation;
+import dev.berth.core.place.Fit;
+import dev.berth.core.place.Outcome;
+import dev.berth.core.place.Placer;
+import dev.berth.core.place.Shape;
+import dev.berth.core.state.ClusterState;
+import dev.berth.core.state.Fabric;
+import dev.berth.core.state.NodeState;
+import dev.berth.schemas.Membership;
+import dev.berth.schemas.PodFacts;
+import dev.berth.schemas.PodRow;
+import dev.berth.schemas.Promise;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides for a unit: one pod, or the waiting members of one gang. It changes the state while it thinks, and leaves it
+ * as it was.
+ */
+public final class Planner {
+    /** Places, or else why there are none. */
+    public record Attempt(List<Choice> choices, @Nullable Explanation explanation) {
+        static Attempt of(List<Choice> choices) {
+            return new Attempt(choices, null);
+        }
+
+        public static Attempt failed(Explanation explanation) {
+            return new Attempt(List.of(), explanation);
+        }
+    }
+
+    private final ClusterState state;
+    private final Placer placer;
+
+    public Planner(ClusterState state) {
+        this.state = state;
+        this.placer = new Placer(state);
+    }
+
+    /** For a pod of that shape that is in no gang and has no promise. */
+    public Attempt place(PodFacts pod, Shape shape) {
+        Outcome outcome = placer.place(shape);
+        return outcome instanceof Fit fit
+                ? Attempt.of(List.of(new Choice(pod, fit)))
+                : Attempt.failed((Explanation) outcome);
+    }
+
+    public Attempt place(List<PodFacts> unit) {
+        List<Promise> promises = promisesTo(unit);
+        try (Trial trial = new Trial(state)) {
+            trial.liftPromises(unit);
+            Gang gang = gangOf(unit);
+            Attempt attempt = gang == null ? place(unit.get(0), Shape.of(state, unit.get(0))) : placeGang(gang, unit);
+            Explanation why = attempt.explanation();
+            return why == null || promises.isEmpty() ? attempt : new Attempt(List.of(), why.after(describe(promises)));
+        }
+    }
+
+    /** For a unit that {@link #place} found no room for. Null if no pods' leaving would make any. */
+    public @Nullable Clearing makeRoom(List<PodFacts> unit, Victims.Means means) {
+        int priority = unit.stream().mapToInt(PodFacts::getPriority).min().orElseThrow();
+        boolean outranks =
+                state.promised().stream().anyMatch(row -> row.getPod().getPriority() < priority)
+                        || (means == Victims.Means.EVICTION && state.usage().hasHolderBelow(priority));
+        if (!outranks && means != Victims.Means.PATIENCE) {
+            return null;
+        }
+        try (Trial trial = new Trial(state)) {
+            trial.liftPromises(unit);
+            Gang gang = gangOf(unit);
+            if (gang == null) {
+                return new RoomMaker(state, placer, unit, means).within(List.of(state.nodeList()));
+            }
+            if (gang.obstacle(state.fabric()) != null || gang.missing(unit) > 0) {
+                return null;
+            }
+            return new RoomMaker(state, placer, least(gang, unit), means).within(domainsToClear(gang));
+        }
+    }
+
+    /** Whether the unit would still fit in the room that is kept for it. */
+    public boolean promisesStand(List<PodFacts> unit) {
+        List<PodRow> rows = unit.stream()
+                .map(pod -> requireNonNull(state.pod(pod.getUid())))
+                .filter(row -> row.getPromise() != null)
+                .toList();
+        List<PodFacts> pods = rows.stream().map(PodRow::getPod).toList();
+        List<String> named = promisesTo(pods).stream()
+                .flatMap(promise -> promise.getLeaving().stream())
+                .toList();
+        List<PodRow> leaving =
+                named.stream().flatMap(uid -> Stream.ofNullable(state.pod(uid))).toList();
+        boolean begun = leaving.size() < named.size()
+                || leaving.stream().anyMatch(row -> row.getPod().getTerminating());
+        try (Trial trial = new Trial(state)) {
+            trial.liftPromises(pods);
+            // Evictions that have begun are seen through, whatever they have done to a budget or a gang.
+            if (!begun
+                    && Victims.clear(
+                                    trial,
+                                    pods.get(0),
+                                    named,
+                                    requireNonNull(rows.get(0).getPromise()).getEvicts())
+                            != null) {
+                return false;
+            }
+            leaving.forEach(row -> trial.remove(row.getPod()));
+            Set<NodeState> nodes = new HashSet<>();
+            rows.forEach(
+                    row -> nodes.add(state.node(requireNonNull(row.getPromise()).getNode())));
+            clearWhatIsOnItsWay(trial, nodes);
+            for (PodRow row : rows) {
+                NodeState node = state.node(requireNonNull(row.getPromise()).getNode());
+                if (node == null
+                        || !(new Checks(state, Shape.of(state, row.getPod())).search(node) instanceof Fit fit)) {
+                    return false;
+                }
+                trial.reserve(row.getPod(), fit);
+            }
+            return pods.get(0).getMember() == null || Gang.refusal(state, pods) == null;
+        }
+    }
+
+    /** How many devices the unit asks for at least. */
+    public long cards(List<PodFacts> unit) {
+        return unit.stream()
+                .mapToLong(pod -> Demands.cards(pod)
+                        - pod.getClaims().size()
+                        + Math.max(
+                                pod.getClaims().size(),
+                                Shape.of(state, pod).claims().fewestDevices()))
+                .sum();
+    }
+
+    public List<Promise> promisesTo(List<PodFacts> unit) {
+        return state.promised().isEmpty()
+                ? List.of()
+                : unit.stream()
+                        .flatMap(pod -> Stream.ofNullable(
+                                requireNonNull(state.pod(pod.getUid())).getPromise()))
+                        .toList();
+    }
+
+    /** Those that other promises wait for, and the claims of pods that are gone, which their controller is about to clear. */
+    private void clearWhatIsOnItsWay(Trial trial, Set<NodeState> nodes) {
+        for (NodeState node : nodes) {
+            if (node != null) {
+                node.promised().stream()
+                        .flatMap(row -> requireNonNull(row.getPromise()).getLeaving().stream())
+                        .toList()
+                        .stream()
+                        .flatMap(uid -> Stream.ofNullable(state.pod(uid)))
+                        .forEach(row -> trial.remove(row.getPod()));
+                List.copyOf(node.claims().values()).stream()
+                        .filter(claim -> !requireNonNull(claim.getHolding())
+                                        .getConsumers()
+                                        .isEmpty()
+                                && claim.getHolding().getConsumers().stream().allMatch(uid -> state.pod(uid) == null))
+                        .forEach(trial::free);
+            }
+        }
+    }
+
+    private Attempt placeGang(Gang gang, List<PodFacts> waiting) {
+        String obstacle = gang.obstacle(state.fabric());
+        if (obstacle != null) {
+            return new Attempt(List.of(), new Explanation(List.of(obstacle), Map.of()));
+        }
+        int missing = gang.missing(waiting);
+        if (missing > 0) {
+            String text = "its gang " + gang.name() + " is waiting for " + missing
+                    + (missing == 1 ? " more member" : " more members");
+            return new Attempt(List.of(), new Explanation(List.of(text), Map.of()));
+        }
+        // Volcano gives every pod a PodGroup. One that is alone in it is packed as any other.
+        boolean alone = waiting.size() == 1 && gang.placed().isEmpty() && !gang.isConfined();
+        return alone
+                ? place(waiting.get(0), Shape.of(state, waiting.get(0)))
+                : new GangPlacer(state, placer, gang, waiting).place();
+    }
+
+    /** Nobody makes room for members that the gang can do without, unless it has all that it needs already. */
+    private static List<PodFacts> least(Gang gang, List<PodFacts> waiting) {
+        List<PodFacts> sorted = waiting.stream().sorted(GangPlacer.ORDER).toList();
+        Set<PodFacts> needed = gang.neededByTasks(sorted);
+        return sorted.stream()
+                .sorted(Comparator.comparing(pod -> !needed.contains(pod)))
+                .limit(Math.max(1, gang.missing(List.of())))
+                .sorted(GangPlacer.ORDER)
+                .toList();
+    }
+
+    /** The highest that it may use, since fewer victims count for more than fewer hops. */
+    private static List<Set<NodeState>> highest(List<Fabric.Switch> domains) {
+        Set<Fabric.Switch> beneath =
+                domains.stream().flatMap(domain -> domain.children().stream()).collect(Collectors.toSet());
+        return domains.stream()
+                .filter(domain -> !beneath.contains(domain))
+                .map(Fabric.Switch::connected)
+                .sorted(Comparator.comparingLong(nodes ->
+                        nodes.stream().mapToLong(node -> node.holders().size()).sum() * 1000 / nodes.size()))
+                .toList();
+    }
+
+    private List<Set<NodeState>> domainsToClear(Gang gang) {
+        return highest(gang.domains(state));
+    }
+
+    private @Nullable Gang gangOf(List<PodFacts> unit) {
+        Membership member = unit.get(0).getMember();
+        return member == null ? null : Gang.of(state, member.getGang());
+    }
+
+    private String describe(List<Promise> promises) {
+        long nodes = promises.stream().map(Promise::getNode).distinct().count();
+        String where = "Room is kept for it on " + (nodes == 1 ? promises.get(0).getNode() : nodes + " nodes");
+        return where
+                + (promises.get(0).getEvicts()
+                        ? ", where pods of lower priority are leaving."
+                        : " as the pods there end, since it has waited long.");
+    }
+}
