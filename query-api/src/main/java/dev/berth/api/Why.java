@@ -83,11 +83,12 @@ public record Why(
                     List.of(),
                     null);
         }
-        return ofWaiting(found, request); }
+        return ofWaiting(found, request);
+    }
 
-private static Why ofWaiting(Found found, ListRequest request) {
-PodFacts pod = found.row().getPod();
-boolean planned = pod.getMember() != null || found.row().getPromise() != null;
+    private static Why ofWaiting(Found found, ListRequest request) {
+        PodFacts pod = found.row().getPod();
+        boolean planned = pod.getMember() != null || found.row().getPromise() != null;
         // Planning changes a state while it thinks, and other requests read this one.
         ClusterState state = planned
                 ? ClusterState.of(found.cluster().state().rows())
