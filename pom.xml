@@ -199,6 +199,11 @@
         <artifactId>awaitility</artifactId>
         <version>4.4.0</version>
       </dependency>
+      <dependency>
+        <groupId>org.yaml</groupId>
+        <artifactId>snakeyaml</artifactId>
+        <version>2.5</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

@@ -2,9 +2,12 @@ package dev.berth.core;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.berth.core.plan.Clearing;
 import dev.berth.core.plan.Victims;
 import dev.berth.core.state.DeviceState;
+import dev.berth.schemas.Ask;
 import dev.berth.schemas.HoldRoom;
+import dev.berth.schemas.Membership;
 import dev.berth.schemas.PlaceGang;
 import dev.berth.schemas.Placed;
 import dev.berth.schemas.PlacementRejected;
@@ -14,6 +17,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.Random;
+import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.apache.avro.specific.SpecificRecord;
@@ -173,8 +178,8 @@ class GangPlanningTest {
                 .min();
         List<SpecificRecord> before = cluster.state().rows();
 
-        assertThat(cluster.planner().makeRoom(high, Victims.Means.EVICTION) != null)
-                .isEqualTo(fewest.orElse(0) > 0);
+        Clearing clearing = cluster.planner().makeRoom(high, Victims.Means.EVICTION, Set.of());
+        assertThat(clearing == null ? 0 : clearing.leaving().size()).isEqualTo(fewest.orElse(0));
         assertThat(cluster.state().rows()).containsExactlyInAnyOrderElementsOf(before);
         if (fewest.orElse(0) > 0) {
             List<String> victims = cluster.preempt(high);
@@ -185,6 +190,46 @@ class GangPlanningTest {
             assertThat(cluster.run(high)).hasSize(1);
             assertThat(cluster.state().promised()).isEmpty();
         }
+    }
+
+    @Test
+    void sparesAnEarlierVictimThatTheEvictionOfAGangMakesNeedless() {
+        cluster.leaf("a", "east", 8, 8, 8);
+        cluster.run(List.of(cluster.waiting("solo", 0, null, Model.whole(0, 8))));
+        cluster.run(cluster.gang("v", 2, 2, 8, null, 0));
+
+        assertThat(cluster.preempt(cluster.gang("g", 2, 2, 8, null, 9))).containsExactlyInAnyOrder("v-0", "v-1");
+    }
+
+    @Test
+    void evictsNobodyWhileSomeSwitchHasRoom() {
+        cluster.leaf("a", "east", 8, 8).leaf("b", "east", 8, 8);
+        cluster.run(cluster.gang("v", 2, 2, 8, 1, 0));
+
+        assertThat(cluster.preempt(cluster.gang("g", 2, 2, 8, 1, 9))).isEmpty();
+    }
+
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void aGangOfSeveralShapesIsPlacedOnceItsVictimsHaveLeft(long seed) {
+        Random random = new Random(seed);
+        cluster.leaf("a", "east", 5, 6).leaf("b", "east", 4).ledger().ingest(Model.listedNode("m", 100, 100));
+        Supplier<Ask> ask = () -> random.nextBoolean()
+                ? Model.whole(0, 1 + random.nextInt(4))
+                : Model.share(0, 1, 20 + random.nextInt(60), 0);
+        IntStream.range(0, 14)
+                .forEach(i -> cluster.run(List.of(cluster.waiting("p" + i, random.nextInt(6), null, ask.get()))));
+        cluster.gang("g", 0, 4, 0, null, 0);
+        List<PodFacts> gang = IntStream.range(0, 4)
+                .mapToObj(rank -> cluster.waiting("g" + random.nextInt(), 5, new Membership("g", "", rank), ask.get()))
+                .toList();
+        List<String> victims = cluster.run(gang).isEmpty() ? cluster.preempt(gang) : null;
+
+        if (victims != null) {
+            cluster.end(victims);
+            assertThat(cluster.run(gang)).hasSize(4);
+        }
+        assertThat(cluster.state().promised()).isEmpty();
     }
 
     private long room(String leaves, int gpus) {

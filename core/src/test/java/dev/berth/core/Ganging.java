@@ -32,6 +32,7 @@ import dev.berth.schemas.TopologyRule;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /** A ledger with switches, gangs and priorities, and the planner's proposals carried out on it. */
@@ -132,7 +133,7 @@ final class Ganging {
 
     /** Has the room held, and returns the victims; or null if there is none to be had. */
     List<String> preempt(List<PodFacts> unit) {
-        Clearing clearing = planner.makeRoom(unit, Victims.Means.EVICTION);
+        Clearing clearing = planner.makeRoom(unit, Victims.Means.EVICTION, Set.of());
         if (clearing != null) {
             clearing.displaced().forEach(uid -> ledger.schedule(new ReleaseRoom(uid, "displaced")));
             assertThat(ledger.schedule(new HoldRoom(proposals(clearing.choices()), clearing.leaving(), true)))

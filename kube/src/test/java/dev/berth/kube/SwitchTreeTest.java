@@ -68,6 +68,7 @@ class SwitchTreeTest {
             {type: Node, selector: {regexMatch: {pattern: '('}}}                     | missing closing )
             {type: Node, selector: {regexMatch: {pattern: '(?=a)'}}}                 | cannot be used
             {type: Node, selector: {regexMatch: {pattern: '((a{999}){999}){999}'}}}  | too large
+            {type: Node, selector: {regexMatch: {pattern: '(((a?){10}){10}){50}'}}}  | too large
             {type: Node, selector: {labelMatch: {matchExpressions: [{key: a, operator: Near}]}}} | no label selector
             {type: HyperNode, selector: {regexMatch: {pattern: a}}}                  | by exactMatch
             {type: HyperNode, selector: {exactMatch: {name: bad}}}                   | cycle

@@ -111,7 +111,11 @@ public final class QueryServer implements AutoCloseable {
         list(routes, "allocations", Queries::allocations);
         list(routes, "faults", Queries::faults);
         list(routes, "switches", Queries::switches);
-        list(routes, "why", Why::of);
+        routes.get(
+                "/api/v1/why",
+                http -> http.json(source().follower()
+                        .read(clusters -> Why.of(clusters, http.queryParamMap()))
+                        .get()));
         new Registry(() -> source().schemas().versions()).addTo(routes);
 
         routes.exception(Problem.class, Problem::send);

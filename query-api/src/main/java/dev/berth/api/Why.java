@@ -20,6 +20,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.function.Supplier;
+import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -61,7 +63,8 @@ public record Why(
 
     private record Found(FollowedCluster cluster, PodRow row) {}
 
-    static Why of(NavigableMap<String, FollowedCluster> clusters, Map<String, List<String>> parameters) {
+    /** What is returned may be called once the clusters are no longer locked. */
+    static Supplier<Why> of(NavigableMap<String, FollowedCluster> clusters, Map<String, List<String>> parameters) {
         ListRequest request = new ListRequest(parameters, "cluster", "namespace", "pod", "node");
         Found found = find(clusters, request);
         PodFacts pod = found.row().getPod();
@@ -72,7 +75,7 @@ public record Why(
                     ? "The pod is bound to " + holding.getNode() + "."
                     : "The pod has room on " + holding.getNode()
                             + ", and waits for its volumes, its devices or its turn at the device plugin.";
-            return new Why(
+            return () -> new Why(
                     found.cluster().name(),
                     pod.getNamespace(),
                     pod.getName(),
@@ -83,18 +86,23 @@ public record Why(
                     List.of(),
                     null);
         }
-        return ofWaiting(found, request);
+        if (!isPlanned(found.row())) {
+            Why why = ofWaiting(found, found.cluster().state(), request);
+            return () -> why;
+        }
+        // Planning changes a state while it thinks, and a copy takes too long to hold the ledger's follower up for.
+        List<SpecificRecord> rows = found.cluster().state().rows();
+        return () -> ofWaiting(found, ClusterState.of(rows), request);
     }
 
-    private static Why ofWaiting(Found found, ListRequest request) {
+    private static boolean isPlanned(PodRow row) {
+        return row.getPod().getMember() != null || row.getPromise() != null;
+    }
+
+    private static Why ofWaiting(Found found, ClusterState state, ListRequest request) {
         PodFacts pod = found.row().getPod();
-        boolean planned = pod.getMember() != null || found.row().getPromise() != null;
-        // Planning changes a state while it thinks, and other requests read this one.
-        ClusterState state = planned
-                ? ClusterState.of(found.cluster().state().rows())
-                : found.cluster().state();
         Shape shape = Shape.of(state, pod);
-        Explanation explanation = planned
+        Explanation explanation = isPlanned(found.row())
                 ? planFor(state, pod)
                 : new Planner(state).place(pod, shape).explanation();
         if (found.row().getPromise() != null) {

@@ -15,8 +15,8 @@ import io.fabric8.kubernetes.api.model.PodStatusBuilder;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -26,14 +26,17 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Deletes the pods that a promise waits for. It asks first whether all of them may be, and then sees it through. */
-final class Evictor implements AutoCloseable {
+final class Evictor implements RoomKeeper.Evictions, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Evictor.class);
     private static final int THREADS = 4;
 
     private final ApiServer api;
     private final Mirror mirror;
     private final BiConsumer<String, String> onRefusal;
-    private final Set<String> underWay = ConcurrentHashMap.newKeySet();
+
+    /** By claimant, whether the eviction that is under way is still wanted. */
+    private final Map<String, Boolean> underWay = new ConcurrentHashMap<>();
+
     private final ExecutorService threads =
             Executors.newFixedThreadPool(THREADS, work -> new Thread(work, "berth-evictor"));
 
@@ -44,9 +47,9 @@ final class Evictor implements AutoCloseable {
         this.onRefusal = onRefusal;
     }
 
-    /** Safe to repeat, which is also how a failure is retried. */
-    void evict(PodFacts claimant, List<PodFacts> victims) {
-        if (!victims.isEmpty() && underWay.add(claimant.getUid())) {
+    @Override
+    public void evict(PodFacts claimant, List<PodFacts> victims) {
+        if (!victims.isEmpty() && underWay.putIfAbsent(claimant.getUid(), true) == null) {
             threads.execute(() -> {
                 try {
                     evictAll(claimant, victims);
@@ -63,6 +66,11 @@ final class Evictor implements AutoCloseable {
     }
 
     @Override
+    public void cancel(String claimant) {
+        underWay.replace(claimant, false);
+    }
+
+    @Override
     public void close() {
         threads.shutdownNow();
     }
@@ -76,7 +84,8 @@ final class Evictor implements AutoCloseable {
                 && mirror.isLive()
                 && api.readPod(claimant.getNamespace(), claimant.getName())
                         .filter(pod -> Pods.uid(pod).equals(claimant.getUid()) && Pods.awaitsNode(pod))
-                        .isPresent();
+                        .isPresent()
+                && underWay.getOrDefault(claimant.getUid(), false);
         for (PodFacts victim : wanted ? victims : List.<PodFacts>of()) {
             running(victim, api.readPod(victim.getNamespace(), victim.getName()).orElse(null))
                     .ifPresent(pod -> evictOne(pod, claimant));

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.berth.core.Limits;
 import dev.berth.core.plan.Clearing;
 import dev.berth.core.plan.Planner;
+import dev.berth.core.plan.Trial;
 import dev.berth.core.plan.Victims;
 import dev.berth.core.state.ClusterState;
 import dev.berth.kube.Pods;
@@ -20,11 +21,14 @@ import dev.berth.schemas.ReleaseRoom;
 import dev.berth.schemas.RoomHeld;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -47,14 +51,29 @@ final class RoomKeeper {
     /** Of the nodes, beyond those of one saving. */
     private static final double SAVED_SHARE_MAX = 0.25;
 
-    /** How many pods a saving still waits for, and since when. */
+    /** A pod that is terminating for this long may never end, so other victims are looked for. */
+    private static final Duration STUCK = Duration.ofMinutes(10);
+
+    private static final Duration EVICTION_STALL = Duration.ofHours(1);
+
+    interface Evictions {
+        /** Safe to repeat, which is also how a failure is retried. */
+        void evict(PodFacts claimant, List<PodFacts> victims);
+
+        /** It has no effect once the first victim has been deleted. */
+        void cancel(String claimant);
+    }
+
+    /** How many pods a promise still waits for, and since when. */
     private record Progress(long awaited, Instant since) {}
 
     private final ClusterState state;
     private final Planner planner;
     private final Policies policies;
     private final Consumer<SpecificRecord> ledger;
-    private final Evictor evictor;
+    private final Evictions evictor;
+    private final InstantSource clock;
+    private final Set<String> stuck = new HashSet<>();
     private final Ration searches = new Ration();
     private final Ration reviews = new Ration();
 
@@ -63,7 +82,7 @@ final class RoomKeeper {
 
     private final Map<String, Instant> notAskingUntil = new HashMap<>();
     private final Map<String, Instant> notSavingUntil = new HashMap<>();
-    private final Map<String, Progress> savings = new HashMap<>();
+    private final Map<String, Progress> progress = new HashMap<>();
 
     /** The first place of the request that the ledger has yet to answer. One at a time, as each rests on the last. */
     private @Nullable Place asked;
@@ -72,12 +91,18 @@ final class RoomKeeper {
     private Instant reviewedAt = Instant.EPOCH;
 
     RoomKeeper(
-            ClusterState state, Planner planner, Policies policies, Consumer<SpecificRecord> ledger, Evictor evictor) {
+            ClusterState state,
+            Planner planner,
+            Policies policies,
+            Consumer<SpecificRecord> ledger,
+            Evictions evictor,
+            InstantSource clock) {
         this.state = state;
         this.planner = planner;
         this.policies = policies;
         this.ledger = ledger;
         this.evictor = evictor;
+        this.clock = clock;
     }
 
     void read(Object event) {
@@ -87,7 +112,7 @@ final class RoomKeeper {
                 && rejected.getUid().equals(asked.getUid())) {
             notAskingUntil.put(
                     Group.unitOf(requireNonNull(state.pod(rejected.getUid())).getPod()),
-                    Instant.now().plus(AFTER_FAILURE));
+                    clock.instant().plus(AFTER_FAILURE));
             asked = null;
         }
     }
@@ -110,8 +135,10 @@ final class RoomKeeper {
 
     /** Nobody is evicted but for a promise that has just been found to stand. */
     void review() {
-        Instant now = Instant.now();
-        if (!reviews.isOpen() || (!promisesChanged && reviewedAt.plus(REVIEWS).isAfter(now))) {
+        Instant now = clock.instant();
+        if (isAsking()
+                || !reviews.isOpen()
+                || (!promisesChanged && reviewedAt.plus(REVIEWS).isAfter(now))) {
             return;
         }
         long start = System.nanoTime();
@@ -121,8 +148,14 @@ final class RoomKeeper {
                 state.promised().stream().map(PodRow::getPod).collect(Collectors.groupingBy(Group::unitOf));
         Stream.of(notAskingUntil, notEvictingUntil, notSavingUntil)
                 .forEach(rests -> rests.values().removeIf(now::isAfter));
-        savings.keySet().retainAll(units.keySet());
-        units.forEach((name, unit) -> review(name, unit, now));
+        progress.keySet().retainAll(units.keySet());
+        stuck.removeIf(uid -> state.pod(uid) == null);
+        // After a request the state is out of date, and its answer brings the next review.
+        units.forEach((name, unit) -> {
+            if (!isAsking()) {
+                review(name, unit, now);
+            }
+        });
         reviews.spendSince(start);
     }
 
@@ -131,8 +164,8 @@ final class RoomKeeper {
         PodRow row = state.pod(uid);
         if (row != null) {
             LOG.warn("Pod {} preempts nobody for now: {}", Pods.key(row.getPod()), reason);
-            notEvictingUntil.put(Group.unitOf(row.getPod()), Instant.now().plus(AFTER_REFUSAL));
-            release(Set.of(Group.unitOf(row.getPod())), "the API server refused an eviction");
+            notEvictingUntil.put(Group.unitOf(row.getPod()), clock.instant().plus(AFTER_REFUSAL));
+            release(Group.unitOf(row.getPod()), "the API server refused an eviction");
         }
     }
 
@@ -146,45 +179,66 @@ final class RoomKeeper {
                 .toList();
         List<PodFacts> staying =
                 leaving.stream().filter(pod -> !pod.getTerminating()).toList();
+        Instant since = progress.merge(
+                        name,
+                        new Progress(leaving.size(), now),
+                        (old, next) -> next.awaited() == old.awaited() ? old : next)
+                .since();
+        Duration stall = evicts ? EVICTION_STALL : policies.patience().multipliedBy(STALL_FACTOR);
         if (!planner.promisesStand(unit)) {
-            notAskingUntil.put(name, now.plus(AFTER_FAILURE));
-            release(Set.of(name), "it would no longer fit there");
+            boolean again = notAskingUntil.put(name, now.plus(AFTER_FAILURE)) != null;
+            release(name, "it would no longer fit there");
+            if (!again) {
+                renew(unit, evicts).ifPresent(this::ask);
+            }
         } else if (evicts && !staying.isEmpty() && (!policies.preempts() || notEvictingUntil.containsKey(name))) {
-            release(Set.of(name), "it may not preempt");
+            release(name, "it may not preempt");
+        } else if (!since.plus(stall).isAfter(now)) {
+            notSavingUntil.put(name, now.plus(stall));
+            release(name, "the pods there are not ending");
+        } else if (evicts
+                && staying.isEmpty()
+                && since.plus(STUCK).isBefore(now)
+                && stuck.addAll(leaving.stream().map(PodFacts::getUid).toList())) {
+            renew(unit, true).ifPresent(this::ask);
         } else if (evicts) {
             evictor.evict(unit.get(0), staying);
-        } else {
-            Progress progress = savings.merge(
-                    name,
-                    new Progress(leaving.size(), now),
-                    (old, next) -> next.awaited() < old.awaited() ? next : old);
-            Duration stall = policies.patience().multipliedBy(STALL_FACTOR);
-            if (!progress.since().plus(stall).isAfter(now)) {
-                notSavingUntil.put(name, now.plus(stall));
-                release(Set.of(name), "the pods there are not ending");
-            }
         }
+    }
+
+    /** For a unit whose promise is ending. Asked for in the same breath, or others would fill what has been cleared. */
+    private Optional<Clearing> renew(List<PodFacts> unit, boolean evicts) {
+        boolean mayEvict = evicts && mayEvict(unit);
+        return Optional.ofNullable(planner.makeRoom(
+                unit,
+                mayEvict ? Victims.Means.EVICTION : evicts ? Victims.Means.PROMISES_ONLY : Victims.Means.PATIENCE,
+                stuck));
+    }
+
+    private boolean mayEvict(List<PodFacts> unit) {
+        return policies.preempts()
+                && unit.stream().allMatch(PodFacts::getMayPreempt)
+                && !notEvictingUntil.containsKey(Group.unitOf(unit.get(0)));
     }
 
     private @Nullable Clearing find(List<PodFacts> unit) {
         String name = Group.unitOf(unit.get(0));
         List<Promise> promises = planner.promisesTo(unit);
-        boolean mayEvict = policies.preempts()
-                && unit.stream().allMatch(PodFacts::getMayPreempt)
-                && !notEvictingUntil.containsKey(name);
+        boolean mayEvict = mayEvict(unit);
         if (notAskingUntil.containsKey(name)
                 || promises.stream().anyMatch(Promise::getEvicts)
                 || (!promises.isEmpty() && !mayEvict)) {
             return null;
         }
-        Clearing clearing = planner.makeRoom(unit, mayEvict ? Victims.Means.EVICTION : Victims.Means.PROMISES_ONLY);
+        Clearing clearing =
+                planner.makeRoom(unit, mayEvict ? Victims.Means.EVICTION : Victims.Means.PROMISES_ONLY, stuck);
         return clearing == null && promises.isEmpty() && isStarved(unit)
-                ? withinShare(planner.makeRoom(unit, Victims.Means.PATIENCE))
+                ? withinShare(planner.makeRoom(unit, Victims.Means.PATIENCE, stuck))
                 : clearing;
     }
 
     private boolean isStarved(List<PodFacts> unit) {
-        Instant longAgo = Instant.now().minus(policies.patience());
+        Instant longAgo = clock.instant().minus(policies.patience());
         return !policies.patience().isZero()
                 && !notSavingUntil.containsKey(Group.unitOf(unit.get(0)))
                 && unit.stream().allMatch(pod -> pod.getCreated().isBefore(longAgo))
@@ -217,22 +271,35 @@ final class RoomKeeper {
     }
 
     private void ask(Clearing clearing) {
+        try (Trial trial = new Trial(state)) {
+            ask(clearing, trial);
+        }
+    }
+
+    /** Those that it displaces are of lower priority, so their asking in turn comes to an end. */
+    private void ask(Clearing clearing, Trial trial) {
         List<Place> places = clearing.choices().stream()
                 .map(choice -> choice.fit()
                         .proposal(requireNonNull(state.pod(choice.pod().getUid()))))
                 .toList();
         HoldRoom command = new HoldRoom(places, clearing.leaving(), clearing.evicts());
-        if (Avro.sizeOf(command) <= Limits.DECISION_BYTES) {
-            release(
-                    clearing.displaced().stream()
-                            .map(uid ->
-                                    Group.unitOf(requireNonNull(state.pod(uid)).getPod()))
-                            .collect(Collectors.toSet()),
-                    "a pod of higher priority needs it");
-            release(Set.of(Group.unitOf(clearing.choices().get(0).pod())), "it can have other room sooner");
-            ledger.accept(command);
-            asked = places.get(0);
+        if (Avro.sizeOf(command) > Limits.DECISION_BYTES) {
+            return;
         }
+        trial.liftPromises(release(Group.unitOf(clearing.choices().get(0).pod()), "it can have other room sooner"));
+        Map<List<PodFacts>, Boolean> displaced = new LinkedHashMap<>();
+        for (String uid : clearing.displaced()) {
+            PodRow row = requireNonNull(state.pod(uid));
+            if (row.getPromise() != null) {
+                List<PodFacts> unit = release(Group.unitOf(row.getPod()), "a pod of higher priority needs it");
+                displaced.put(unit, row.getPromise().getEvicts());
+                trial.liftPromises(unit);
+            }
+        }
+        ledger.accept(command);
+        asked = places.get(0);
+        trial.promise(clearing);
+        displaced.forEach((unit, evicts) -> renew(unit, evicts).ifPresent(next -> ask(next, trial)));
     }
 
     private boolean isAsking() {
@@ -240,10 +307,16 @@ final class RoomKeeper {
         return asked != null && row != null && row.getHolding() == null && row.getAttempt() < asked.getAttempt();
     }
 
-    private void release(Set<String> units, String reason) {
-        state.promised().stream()
+    /** Returns the pods that had promises. */
+    private List<PodFacts> release(String unit, String reason) {
+        List<PodFacts> pods = state.promised().stream()
                 .map(PodRow::getPod)
-                .filter(pod -> units.contains(Group.unitOf(pod)))
-                .forEach(pod -> ledger.accept(new ReleaseRoom(pod.getUid(), reason)));
+                .filter(pod -> Group.unitOf(pod).equals(unit))
+                .toList();
+        for (PodFacts pod : pods) {
+            evictor.cancel(pod.getUid());
+            ledger.accept(new ReleaseRoom(pod.getUid(), reason));
+        }
+        return pods;
     }
 }

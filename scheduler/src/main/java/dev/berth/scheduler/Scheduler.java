@@ -33,6 +33,7 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -87,7 +88,7 @@ public final class Scheduler implements AutoCloseable {
         Planner planner = new Planner(view.state());
         queue = new PendingQueue(view.state(), planner, this::onWaiting);
         evictor = new Evictor(api, mirror, (uid, reason) -> inbox.add(() -> evictionRefused(uid, reason)));
-        rooms = new RoomKeeper(view.state(), planner, remit.policies(), outbox::add, evictor);
+        rooms = new RoomKeeper(view.state(), planner, remit.policies(), outbox::add, evictor, InstantSource.system());
         notices = new FaultNotices(view.state(), reporter);
         phases = remit.schedulerNames().contains(GroupPhases.SCHEDULER) ? new GroupPhases(api, mirror) : null;
         binder = new Binder(api, mirror, remit, new Outcomes(), metrics);

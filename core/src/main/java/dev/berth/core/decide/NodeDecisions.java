@@ -63,7 +63,10 @@ final class NodeDecisions {
                         events, name, null, raised, source, report.getFaults().get(source)));
         Map<String, DeviceState> known = node == null ? Map.of() : node.devices();
         known.values().stream()
-                .filter(device -> device.isPooled() || problem != null)
+                // With a problem, no cordons may only mean that they could not be read.
+                .filter(device -> problem == null
+                        ? device.isPooled()
+                        : !report.getNode().getCordons().isEmpty())
                 .forEach(device -> observeDevice(
                         events, name, report.getNode(), device, new DeviceReport(device.device(), Map.of())));
         // What cannot be read changes nothing: the last known devices stay, behind the signal.

@@ -24,6 +24,9 @@ public record Peers(
     /** Where Diktyo's own plugin looks. Berth looks in the pod's namespace first. */
     private static final String SHARED_NAMESPACE = "default";
 
+    /** Each takes a count of pods on every node. */
+    private static final int DEPENDENCIES_MAX = 64;
+
     /** Null if the pod depends on nothing. */
     static @Nullable Peers of(Fixtures fixtures, PodFacts pod) {
         String app = pod.getLabels().getOrDefault(APP, "");
@@ -42,6 +45,13 @@ public record Peers(
                 ? null
                 : "its AppGroup " + app
                         + " needs the NetworkTopology and weights that --network-costs names, which do not exist";
+        if (dependencies.size() > DEPENDENCIES_MAX) {
+            return new Peers(
+                    app,
+                    List.of(),
+                    costs,
+                    "its workload has over " + DEPENDENCIES_MAX + " dependencies in the AppGroup " + app);
+        }
         return dependencies.isEmpty() ? null : new Peers(app, dependencies, costs, obstacle);
     }
 

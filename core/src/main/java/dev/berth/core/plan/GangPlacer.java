@@ -12,6 +12,7 @@ import dev.berth.core.place.Shape;
 import dev.berth.core.state.ClusterState;
 import dev.berth.core.state.Fabric;
 import dev.berth.core.state.NodeState;
+import dev.berth.schemas.ClaimUse;
 import dev.berth.schemas.PodFacts;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -40,6 +41,10 @@ final class GangPlacer {
     private final Placer placer;
     private final Gang gang;
     private final List<PodFacts> waiting;
+
+    /** Then a node may hold more members than its devices suggest. */
+    private final boolean sharesClaims;
+
     private long mostPlaced;
     private int wastedTries;
     private @Nullable Explanation stoppedBy;
@@ -50,6 +55,11 @@ final class GangPlacer {
         this.placer = placer;
         this.gang = gang;
         this.waiting = waiting.stream().sorted(ORDER).limit(Limits.GANG_MEMBERS).toList();
+        List<String> claims = waiting.stream()
+                .flatMap(pod -> pod.getClaims().stream())
+                .map(ClaimUse::getName)
+                .toList();
+        this.sharesClaims = Set.copyOf(claims).size() < claims.size();
     }
 
     Planner.Attempt place() {
@@ -92,8 +102,9 @@ final class GangPlacer {
                 .orElse(0);
         for (Fabric.Switch domain : domains) {
             boolean affordable = wastedTries < (domain.facts().getTier() == top ? 2 : 1) * WASTED_TRIES_MAX;
-            List<Choice> choices =
-                    affordable && layout.room(domain) >= least ? tryAlong(layout.order(domain, most), all) : List.of();
+            List<Choice> choices = affordable && layout.room(domain) >= (sharesClaims ? 1 : least)
+                    ? tryAlong(layout.order(domain, most), all)
+                    : List.of();
             if (!choices.isEmpty()) {
                 return choices;
             }

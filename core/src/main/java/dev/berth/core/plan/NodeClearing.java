@@ -11,6 +11,8 @@ import dev.berth.schemas.PodRow;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the cheapest set of one node's pods whose leaving lets one pod in. */
@@ -57,7 +59,7 @@ final class NodeClearing {
         List<PodRow> costly = new ArrayList<>(
                 candidates.stream().filter(row -> !victims.isFree(row)).toList());
         Collections.reverse(costly);
-        for (int size = 1;
+        for (int size = fewestByResources(candidates);
                 needed.size() < candidates.size()
                         && size <= costly.size()
                         && (best == null || size < victims.cost(best).pods());
@@ -65,6 +67,33 @@ final class NodeClearing {
             trySets(new ArrayList<>(candidates.stream().filter(victims::isFree).toList()), costly, size);
         }
         return best;
+    }
+
+    /** No smaller set of the candidates that cost something could free enough of every resource. */
+    private int fewestByResources(List<PodRow> candidates) {
+        int fewest = 1;
+        for (Map.Entry<String, Long> wanted : shape.demand().getResources().entrySet()) {
+            ToLongFunction<PodRow> held =
+                    row -> row.getPod().getDemand().getResources().getOrDefault(wanted.getKey(), 0L);
+            long lacking = wanted.getValue()
+                    - node.allocatable(wanted.getKey())
+                    + node.taken(wanted.getKey())
+                    - candidates.stream()
+                            .filter(victims::isFree)
+                            .mapToLong(held)
+                            .sum();
+            long[] amounts = candidates.stream()
+                    .filter(row -> !victims.isFree(row))
+                    .mapToLong(held)
+                    .sorted()
+                    .toArray();
+            int pods = 0;
+            while (lacking > 0 && pods < amounts.length) {
+                lacking -= amounts[amounts.length - ++pods];
+            }
+            fewest = Math.max(fewest, pods);
+        }
+        return fewest;
     }
 
     private void trySets(List<PodRow> gone, List<PodRow> from, int more) {

@@ -16,8 +16,8 @@ import dev.berth.schemas.Membership;
 import dev.berth.schemas.PodFacts;
 import dev.berth.schemas.PodRow;
 import dev.berth.schemas.Promise;
+import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -59,17 +59,25 @@ public final class Planner {
 
     public Attempt place(List<PodFacts> unit) {
         List<Promise> promises = promisesTo(unit);
+        Attempt attempt;
         try (Trial trial = new Trial(state)) {
             trial.liftPromises(unit);
             Gang gang = gangOf(unit);
-            Attempt attempt = gang == null ? place(unit.get(0), Shape.of(state, unit.get(0))) : placeGang(gang, unit);
-            Explanation why = attempt.explanation();
-            return why == null || promises.isEmpty() ? attempt : new Attempt(List.of(), why.after(describe(promises)));
+            attempt = gang == null ? place(unit.get(0), Shape.of(state, unit.get(0))) : placeGang(gang, unit);
+        }
+        Explanation why = attempt.explanation();
+        if (why == null || promises.isEmpty()) {
+            return attempt;
+        }
+        // A fresh search need not find the arrangement that the room was made for.
+        try (Trial trial = new Trial(state)) {
+            List<Choice> choices = redeem(trial, unit);
+            return choices.isEmpty() ? Attempt.failed(why.after(describe(promises))) : Attempt.of(choices);
         }
     }
 
-    /** For a unit that {@link #place} found no room for. Null if no pods' leaving would make any. */
-    public @Nullable Clearing makeRoom(List<PodFacts> unit, Victims.Means means) {
+    /** For a unit that {@link #place} found no room for. Null if no pods' leaving would make any. It does not count on the {@code stuck} pods' leaving. */
+    public @Nullable Clearing makeRoom(List<PodFacts> unit, Victims.Means means, Set<String> stuck) {
         int priority = unit.stream().mapToInt(PodFacts::getPriority).min().orElseThrow();
         boolean outranks =
                 state.promised().stream().anyMatch(row -> row.getPod().getPriority() < priority)
@@ -81,55 +89,41 @@ public final class Planner {
             trial.liftPromises(unit);
             Gang gang = gangOf(unit);
             if (gang == null) {
-                return new RoomMaker(state, placer, unit, means).within(List.of(state.nodeList()));
+                return new RoomMaker(state, placer, unit, means, stuck).within(List.of(state.nodeList()));
             }
             if (gang.obstacle(state.fabric()) != null || gang.missing(unit) > 0) {
                 return null;
             }
-            return new RoomMaker(state, placer, least(gang, unit), means).within(domainsToClear(gang));
+            return new RoomMaker(state, placer, least(gang, unit), means, stuck).within(domainsToClear(gang));
         }
     }
 
     /** Whether the unit would still fit in the room that is kept for it. */
     public boolean promisesStand(List<PodFacts> unit) {
-        List<PodRow> rows = unit.stream()
-                .map(pod -> requireNonNull(state.pod(pod.getUid())))
-                .filter(row -> row.getPromise() != null)
-                .toList();
-        List<PodFacts> pods = rows.stream().map(PodRow::getPod).toList();
-        List<String> named = promisesTo(pods).stream()
+        List<Promise> promises = promisesTo(unit);
+        List<String> named = promises.stream()
                 .flatMap(promise -> promise.getLeaving().stream())
                 .toList();
         List<PodRow> leaving =
                 named.stream().flatMap(uid -> Stream.ofNullable(state.pod(uid))).toList();
+        // Evictions that have begun are seen through, whatever they have done to a budget or a gang.
         boolean begun = leaving.size() < named.size()
                 || leaving.stream().anyMatch(row -> row.getPod().getTerminating());
         try (Trial trial = new Trial(state)) {
-            trial.liftPromises(pods);
-            // Evictions that have begun are seen through, whatever they have done to a budget or a gang.
+            trial.liftPromises(unit);
             if (!begun
-                    && Victims.clear(
-                                    trial,
-                                    pods.get(0),
-                                    named,
-                                    requireNonNull(rows.get(0).getPromise()).getEvicts())
-                            != null) {
+                    && Victims.clear(trial, unit.get(0), named, promises.get(0).getEvicts()) != null) {
                 return false;
             }
+        }
+        try (Trial trial = new Trial(state)) {
             leaving.forEach(row -> trial.remove(row.getPod()));
-            Set<NodeState> nodes = new HashSet<>();
-            rows.forEach(
-                    row -> nodes.add(state.node(requireNonNull(row.getPromise()).getNode())));
-            clearWhatIsOnItsWay(trial, nodes);
-            for (PodRow row : rows) {
-                NodeState node = state.node(requireNonNull(row.getPromise()).getNode());
-                if (node == null
-                        || !(new Checks(state, Shape.of(state, row.getPod())).search(node) instanceof Fit fit)) {
-                    return false;
-                }
-                trial.reserve(row.getPod(), fit);
-            }
-            return pods.get(0).getMember() == null || Gang.refusal(state, pods) == null;
+            clearWhatIsOnItsWay(
+                    trial,
+                    promises.stream()
+                            .map(promise -> requireNonNull(state.node(promise.getNode())))
+                            .collect(Collectors.toSet()));
+            return !redeem(trial, unit).isEmpty();
         }
     }
 
@@ -153,24 +147,42 @@ public final class Planner {
                         .toList();
     }
 
+    /** Puts each on its promised node while the later ones' room is still kept. Nothing, unless all fit. */
+    private List<Choice> redeem(Trial trial, List<PodFacts> unit) {
+        List<PodFacts> pods = unit.stream()
+                .filter(pod -> !promisesTo(List.of(pod)).isEmpty())
+                .sorted(GangPlacer.ORDER)
+                .toList();
+        List<Choice> choices = new ArrayList<>();
+        for (PodFacts pod : pods) {
+            String name = promisesTo(List.of(pod)).get(0).getNode();
+            trial.liftPromises(List.of(pod));
+            NodeState node = state.node(name);
+            if (node == null || !(new Checks(state, Shape.of(state, pod)).search(node) instanceof Fit fit)) {
+                return List.of();
+            }
+            trial.reserve(pod, fit);
+            choices.add(new Choice(pod, fit));
+        }
+        return gangOf(unit) == null || Gang.refusal(state, pods) == null ? choices : List.of();
+    }
+
     /** Those that other promises wait for, and the claims of pods that are gone, which their controller is about to clear. */
     private void clearWhatIsOnItsWay(Trial trial, Set<NodeState> nodes) {
-        for (NodeState node : nodes) {
-            if (node != null) {
-                node.promised().stream()
-                        .flatMap(row -> requireNonNull(row.getPromise()).getLeaving().stream())
-                        .toList()
-                        .stream()
-                        .flatMap(uid -> Stream.ofNullable(state.pod(uid)))
-                        .forEach(row -> trial.remove(row.getPod()));
-                List.copyOf(node.claims().values()).stream()
-                        .filter(claim -> !requireNonNull(claim.getHolding())
-                                        .getConsumers()
-                                        .isEmpty()
+        nodes.stream()
+                .flatMap(node -> node.promised().stream())
+                .flatMap(row -> requireNonNull(row.getPromise()).getLeaving().stream())
+                .distinct()
+                .toList()
+                .stream()
+                .flatMap(uid -> Stream.ofNullable(state.pod(uid)))
+                .filter(row -> row.getHolding() != null)
+                .forEach(row -> trial.remove(row.getPod()));
+        nodes.stream().flatMap(node -> node.claims().values().stream()).distinct().toList().stream()
+                .filter(claim ->
+                        !requireNonNull(claim.getHolding()).getConsumers().isEmpty()
                                 && claim.getHolding().getConsumers().stream().allMatch(uid -> state.pod(uid) == null))
-                        .forEach(trial::free);
-            }
-        }
+                .forEach(trial::free);
     }
 
     private Attempt placeGang(Gang gang, List<PodFacts> waiting) {

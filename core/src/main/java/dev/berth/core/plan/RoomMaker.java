@@ -16,10 +16,10 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -38,8 +38,10 @@ final class RoomMaker {
     private final Placer placer;
     private final List<PodFacts> pods;
     private final Victims.Means means;
+    private final Set<String> stuck;
 
-    RoomMaker(ClusterState state, Placer placer, List<PodFacts> pods, Victims.Means means) {
+    RoomMaker(ClusterState state, Placer placer, List<PodFacts> pods, Victims.Means means, Set<String> stuck) {
+        this.stuck = stuck;
         this.state = state;
         this.placer = placer;
         this.pods = pods;
@@ -51,7 +53,7 @@ final class RoomMaker {
     Clearing within(List<? extends Collection<NodeState>> domains) {
         return domains.stream()
                 .filter(this::isLargeEnough)
-                .flatMap(nodes -> Stream.ofNullable(clear(List.copyOf(nodes))))
+                .flatMap(nodes -> Stream.ofNullable(cheapest(List.copyOf(nodes))))
                 .limit(SWITCHES_COMPARED)
                 .min(Comparator.comparing(Priced::cost, Victims.Cost.ORDER))
                 .map(Priced::clearing)
@@ -70,13 +72,42 @@ final class RoomMaker {
                                 .sum());
     }
 
-    private @Nullable Priced clear(List<NodeState> nodes) {
+    /** A gang that must go whole frees other nodes too, which can make earlier victims needless. */
+    private @Nullable Priced cheapest(List<NodeState> nodes) {
+        Priced first = clear(nodes, List.of());
+        List<PodRow> leaving = first == null
+                ? List.of()
+                : first.clearing().leaving().stream()
+                        .map(uid -> requireNonNull(state.pod(uid)))
+                        .toList();
+        List<PodRow> gangs = leaving.stream()
+                .filter(row -> row.getPod().getMember() != null)
+                .collect(Collectors.groupingBy(
+                        row -> requireNonNull(row.getPod().getMember()).getGang()))
+                .values()
+                .stream()
+                .filter(members -> members.size() > 1)
+                .flatMap(List::stream)
+                .toList();
+        Priced second =
+                pods.size() == 1 || gangs.isEmpty() || gangs.size() == leaving.size() ? null : clear(nodes, gangs);
+        return first != null && second != null && Victims.Cost.ORDER.compare(second.cost(), first.cost()) < 0
+                ? second
+                : first;
+    }
+
+    private @Nullable Priced clear(List<NodeState> nodes, List<PodRow> goneFirst) {
         Victims victims =
-                new Victims(state, Collections.min(pods, Comparator.comparingInt(PodFacts::getPriority)), means);
+                new Victims(state, Collections.min(pods, Comparator.comparingInt(PodFacts::getPriority)), means, stuck);
         List<NodeState> likeliest = likeliestFirst(nodes, victims);
-        Map<Shape, List<NodeState>> hopeful = new HashMap<>();
+        Map<Shape, Prospects> prospects = new HashMap<>();
         List<Choice> choices = new ArrayList<>();
         try (Trial trial = new Trial(state)) {
+            List<PodRow> leaving = victims.with(goneFirst);
+            if (leaving == null) {
+                return null;
+            }
+            take(trial, victims, leaving);
             for (PodFacts pod : pods) {
                 Shape shape = Shape.of(state, pod);
                 Fit fit = placer.placeAlong(shape, nodes);
@@ -85,7 +116,8 @@ final class RoomMaker {
                             trial,
                             victims,
                             shape,
-                            hopeful.computeIfAbsent(shape, unused -> new ArrayList<>(likeliest)));
+                            prospects.computeIfAbsent(
+                                    shape, unused -> new Prospects(state, victims, shape, likeliest)));
                 }
                 if (fit == null) {
                     return null;
@@ -98,41 +130,27 @@ final class RoomMaker {
                 .collect(Collectors.partitioningBy(
                         row -> row.getHolding() != null,
                         Collectors.mapping(row -> row.getPod().getUid(), Collectors.toList())));
-        return victims.chosen().isEmpty()
-                ? null
-                : new Priced(
-                        new Clearing(
-                                choices,
-                                requireNonNull(holds.get(true)),
-                                requireNonNull(holds.get(false)),
-                                means != Victims.Means.PATIENCE),
-                        victims.cost(victims.chosen()));
+        return new Priced(
+                new Clearing(
+                        choices,
+                        requireNonNull(holds.get(true)),
+                        requireNonNull(holds.get(false)),
+                        means != Victims.Means.PATIENCE),
+                victims.cost(victims.chosen()));
     }
 
-    /** Drops from the list the nodes that turn out to be no use. */
-    private @Nullable Fit clearOne(Trial trial, Victims victims, Shape shape, List<NodeState> nodes) {
-        NodeState bestNode = null;
-        List<PodRow> best = null;
-        int wanted = Math.max(NODES_COMPARED_MIN, NODES_COMPARED / pods.size());
-        for (Iterator<NodeState> each = nodes.iterator(); each.hasNext() && wanted > 0; ) {
-            NodeState node = each.next();
-            List<PodRow> leaving = new NodeClearing(state, victims, shape, node).cheapest();
-            if (leaving == null) {
-                each.remove();
-                continue;
-            }
-            wanted--;
-            if (best == null || Victims.Cost.ORDER.compare(victims.cost(leaving), victims.cost(best)) < 0) {
-                best = leaving;
-                bestNode = node;
-            }
-        }
-        if (best == null || bestNode == null) {
+    private @Nullable Fit clearOne(Trial trial, Victims victims, Shape shape, Prospects prospects) {
+        Prospects.Prospect best = prospects.cheapestOf(Math.max(NODES_COMPARED_MIN, NODES_COMPARED / pods.size()));
+        if (best == null) {
             return null;
         }
-        victims.choose(best);
-        best.forEach(row -> trial.remove(row.getPod()));
-        return new Checks(state, shape).search(bestNode) instanceof Fit fit ? fit : null;
+        take(trial, victims, best.leaving());
+        return new Checks(state, shape).search(best.node()) instanceof Fit fit ? fit : null;
+    }
+
+    private static void take(Trial trial, Victims victims, List<PodRow> leaving) {
+        victims.choose(leaving);
+        leaving.forEach(row -> trial.remove(row.getPod()));
     }
 
     /** Those on which little stands that may go. */

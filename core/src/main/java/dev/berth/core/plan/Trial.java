@@ -38,6 +38,18 @@ public final class Trial implements AutoCloseable {
         pods.stream().filter(pod -> row(pod).getPromise() != null).forEach(pod -> replace(pod, null));
     }
 
+    /** Keeps the room for its pods, as the ledger is about to. */
+    public void promise(Clearing clearing) {
+        List<String> leaving = clearing.leaving();
+        for (Choice choice : clearing.choices()) {
+            PodRow row = row(choice.pod());
+            replaced.push(row);
+            state.put(new PodRow(
+                    row.getPod(), row.getAttempt(), null, choice.fit().promise(leaving, clearing.evicts())));
+            leaving = List.of();
+        }
+    }
+
     /** Frees what the pod holds or is promised, and those of its claims that no other pod uses. */
     void remove(PodFacts pod) {
         boolean held = row(pod).getHolding() != null;

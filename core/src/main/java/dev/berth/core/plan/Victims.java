@@ -49,6 +49,7 @@ public final class Victims {
     private final ClusterState state;
     private final PodFacts claimant;
     private final Means means;
+    private final Set<String> stuck;
     private final Set<String> doomed = new HashSet<>();
     private final Map<String, PodRow> chosen = new LinkedHashMap<>();
 
@@ -59,7 +60,8 @@ public final class Victims {
     private final Map<String, List<BudgetFacts>> budgets = new HashMap<>();
 
     /** The claimant is the pod, or its gang's member of the lowest priority. Its own promises must be lifted. */
-    Victims(ClusterState state, PodFacts claimant, Means means) {
+    Victims(ClusterState state, PodFacts claimant, Means means, Set<String> stuck) {
+        this.stuck = stuck;
         this.state = state;
         this.claimant = claimant;
         this.means = means;
@@ -75,7 +77,7 @@ public final class Victims {
 
     /** Takes those pods out of the trial's state, or returns why they may not be made to leave. */
     public static @Nullable String clear(Trial trial, PodFacts claimant, List<String> leaving, boolean evicts) {
-        Victims victims = new Victims(trial.state(), claimant, evicts ? Means.EVICTION : Means.PATIENCE);
+        Victims victims = new Victims(trial.state(), claimant, evicts ? Means.EVICTION : Means.PATIENCE, Set.of());
         List<PodRow> rows = leaving.stream()
                 .distinct()
                 .flatMap(uid -> Stream.ofNullable(trial.state().pod(uid)))
@@ -96,7 +98,7 @@ public final class Victims {
             return List.of(); // An earlier promise there would have to wait for these pods too.
         }
         return Stream.concat(node.holders().values().stream(), node.promised().stream())
-                .filter(this::mayGo)
+                .filter(row -> mayGo(row) && !stuck.contains(row.getPod().getUid()))
                 .sorted(Comparator.comparing(this::isFree)
                         .thenComparing(row -> -(long) row.getPod().getPriority())
                         .thenComparing(row -> row.getHolding() == null

@@ -3,6 +3,7 @@ package dev.berth.core.select;
 import dev.berth.core.Limits;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Compiles other people's patterns, which are RE2's and so match in linear time. */
@@ -12,6 +13,14 @@ public final class Patterns {
 
     private static final com.google.re2j.Pattern TOKEN = com.google.re2j.Pattern.compile(
             "(?s)\\\\Q.*?(?:\\\\E|$)|\\\\.|\\[\\^?\\]?(?:\\[:[a-z^]*:\\]|\\\\.|[^\\]])*\\]|\\{(\\d+)(?:,(\\d*))?\\}|.");
+
+    /** RE2/J recurses once for each step that takes no character, so a few thousand of those overflow the stack. */
+    private static final int EMPTY_STEP_WEIGHT = 20;
+
+    private static final Set<String> EMPTY_STEPS = Set.of("*", "+", "?", "|", "^", "$", "\\b", "\\B", "\\A", "\\z");
+
+    /** A range is compiled as copies nested that deep, and by recursion too. */
+    private static final int RANGE_MAX = 256;
 
     private Patterns() {}
 
@@ -27,21 +36,35 @@ public final class Patterns {
 
     /** With its repeats written out. Throws if that is too much to compile. */
     static long size(String pattern) {
+        size(pattern, EMPTY_STEP_WEIGHT);
+        return size(pattern, 1);
+    }
+
+    private static long size(String pattern, int emptyStep) {
         Deque<Long> opened = new ArrayDeque<>();
         long size = 0;
         long last = 0;
         for (com.google.re2j.Matcher token = TOKEN.matcher(pattern); token.find(); ) {
             if (token.group(1) != null) {
                 long times = Math.max(1, Math.max(count(token.group(1)), count(token.group(2))));
-                size += last * (times - 1);
-                last *= times;
+                if (count(token.group(2)) - count(token.group(1)) > RANGE_MAX) {
+                    throw new IllegalArgumentException(
+                            "the pattern is too large: a range of repeats spans over " + RANGE_MAX);
+                }
+                // Each optional copy of an open range is a step of its own, and so is leaving out all of them.
+                long whole = (last + (token.group(2) == null ? 0 : 1)) * times
+                        + (count(token.group(1)) == 0 ? 2L * emptyStep : 0);
+                size += whole - last;
+                last = whole;
             } else if (token.group().equals("(")) {
-                opened.push(size++);
+                opened.push(size);
+                size += 2L * emptyStep;
             } else if (token.group().equals(")") && !opened.isEmpty()) {
                 last = size - opened.pop();
             } else {
-                size += token.group().startsWith("\\Q") ? token.group().length() : 1;
-                last = "*+?".contains(token.group()) ? last : 1;
+                int weight = EMPTY_STEPS.contains(token.group()) ? emptyStep : 1;
+                size += token.group().startsWith("\\Q") ? token.group().length() : weight;
+                last = "*+?".contains(token.group()) ? last : weight;
             }
             if (size > SIZE_MAX || opened.size() > Limits.PATTERN_DEPTH) {
                 throw new IllegalArgumentException("the pattern is too large, with its repeats written out");

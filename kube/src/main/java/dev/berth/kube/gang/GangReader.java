@@ -11,10 +11,14 @@ import dev.berth.schemas.GangFacts;
 import dev.berth.schemas.TopologyRule;
 import io.fabric8.kubernetes.api.model.ContainerStatus;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -25,6 +29,10 @@ import tools.jackson.databind.node.JsonNodeFactory;
 /** Reads what a gang needs from its PodGroup, or from its pods where it has none. */
 public final class GangReader {
     private static final String KUEUE_COUNT = "kueue.x-k8s.io/pod-group-total-count";
+
+    /** Kueue sets it for a StatefulSet, whose next pod may be created only when the last is ready. */
+    private static final String KUEUE_ONE_BY_ONE = "kueue.x-k8s.io/pod-group-fast-admission";
+
     private static final int TASKS_MAX = 256;
 
     private GangReader() {}
@@ -42,6 +50,11 @@ public final class GangReader {
         String since =
                 group == null ? "" : requireNonNullElse(group.getMetadata().getCreationTimestamp(), "");
         List<Pod> live = pods.stream().filter(pod -> !Pods.isFinished(pod)).toList();
+        Set<String> owners = live.stream().map(GangReader::ownerOf).collect(Collectors.toSet());
+        String liveSince = live.stream()
+                .map(pod -> pod.getMetadata().getCreationTimestamp())
+                .min(Comparator.naturalOrder())
+                .orElse("");
         try {
             long min = gang.kind() == GangRef.Kind.KUEUE
                     ? kueueCount(live)
@@ -53,7 +66,9 @@ public final class GangReader {
             }
             Map<String, Integer> byTask = minByTask(spec, min);
             Map<String, Integer> done = pods.stream()
-                    .filter(pod -> Pods.phase(pod).equals("Succeeded") && !endedBefore(pod, since))
+                    .filter(pod -> Pods.phase(pod).equals("Succeeded")
+                            && !endedBefore(pod, since)
+                            && !isOfEarlierRun(pod, owners, liveSince))
                     .map(GangMembers::taskOf)
                     .collect(Collectors.toMap(task -> byTask.containsKey(task) ? task : "", task -> 1, Integer::sum));
             TopologyRule rule = spec.path("networkTopology").isObject()
@@ -66,13 +81,30 @@ public final class GangReader {
         }
     }
 
+    /** As when a CronJob gives each of its Jobs the same group. */
+    private static boolean isOfEarlierRun(Pod done, Set<String> liveOwners, String liveSince) {
+        return !liveOwners.contains(ownerOf(done))
+                && endOf(done).orElse(done.getMetadata().getCreationTimestamp()).compareTo(liveSince) < 0;
+    }
+
     private static boolean endedBefore(Pod pod, String time) {
-        List<String> ends = pod.getStatus().getContainerStatuses().stream()
+        return endOf(pod).filter(end -> end.compareTo(time) < 0).isPresent();
+    }
+
+    private static Optional<String> endOf(Pod pod) {
+        return pod.getStatus().getContainerStatuses().stream()
                 .map(ContainerStatus::getState)
                 .filter(state -> state != null && state.getTerminated() != null)
                 .flatMap(state -> Stream.ofNullable(state.getTerminated().getFinishedAt()))
-                .toList();
-        return !ends.isEmpty() && ends.stream().allMatch(end -> end.compareTo(time) < 0);
+                .max(Comparator.naturalOrder());
+    }
+
+    private static String ownerOf(Pod pod) {
+        return pod.getMetadata().getOwnerReferences().stream()
+                .filter(owner -> Boolean.TRUE.equals(owner.getController()))
+                .map(OwnerReference::getUid)
+                .findFirst()
+                .orElse("");
     }
 
     /** Volcano ignores the tasks' minimums where they come to more than the gang's. */
@@ -86,6 +118,9 @@ public final class GangReader {
     }
 
     private static long kueueCount(List<Pod> pods) throws Unreadable {
+        if (pods.stream().anyMatch(pod -> Pods.text(pod, KUEUE_ONE_BY_ONE).equals("true"))) {
+            return 1;
+        }
         List<String> counts =
                 pods.stream().map(pod -> Pods.text(pod, KUEUE_COUNT)).distinct().toList();
         if (counts.size() > 1 || !counts.stream().allMatch(count -> count.matches("0*[1-9]\\d{0,8}"))) {
