@@ -52,9 +52,13 @@ public final class Relay implements AutoCloseable {
             client.close();
             return;
         }
-        Socket server = new Socket(InetAddress.getLoopbackAddress(), targetPort);
-        pump(client, server);
-        pump(server, client);
+        try {
+            Socket server = new Socket(InetAddress.getLoopbackAddress(), targetPort);
+            pump(client, server);
+            pump(server, client);
+        } catch (IOException e) {
+            client.close(); // The server is restarting, and the relay must outlive that.
+        }
     }
 
     private void pump(Socket from, Socket to) throws IOException {

@@ -161,6 +161,7 @@ public final class Scene {
     public void awaitReason(Pod pod, String part) {
         Waiting.eventually(() -> assertThat(
                         condition(read(pod)).map(PodCondition::getMessage).orElse(""))
+                .as(() -> explain(pod))
                 .contains(part));
     }
 

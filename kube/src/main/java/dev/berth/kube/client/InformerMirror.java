@@ -129,7 +129,7 @@ public final class InformerMirror implements Mirror, AutoCloseable {
         String reported = null;
         try {
             while (true) {
-                try (Watches next = new Watches(client, listeners, Served.by(client))) {
+                try (Watches next = new Watches(client, listeners, Served.onceReady(client))) {
                     next.start(patience);
                     current = next;
                     spell = ++spells;
@@ -144,6 +144,9 @@ public final class InformerMirror implements Mirror, AutoCloseable {
                             client.getMasterUrl(),
                             cause);
                 } catch (ExecutionException | KubernetesClientException e) {
+                    if (Thread.interrupted()) {
+                        throw new InterruptedException("fabric8 reports an interrupt as a failed request");
+                    }
                     patience = e.getCause() instanceof TimeoutException ? patience.multipliedBy(2) : patience;
                     String cause = ClusterException.describe(e);
                     if (!cause.equals(reported)) {
