@@ -108,10 +108,10 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [create]
-  # "berth." and the first --scheduler-name.
+  # "berth." and the first --scheduler-name, with ".ingest" for that role without the scheduler.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    resourceNames: [berth.berth, berth.hami-scheduler, berth.volcano]
+    resourceNames: [berth.berth, berth.berth.ingest, berth.hami-scheduler, berth.volcano]
     verbs: [get, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

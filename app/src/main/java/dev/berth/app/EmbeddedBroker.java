@@ -4,11 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.berth.core.Limits;
 import dev.berth.ledger.Kafka;
+import dev.berth.ledger.LedgerException;
+import dev.berth.ledger.streams.HangingTransactions;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Properties;
@@ -28,6 +31,8 @@ public final class EmbeddedBroker implements AutoCloseable {
 
     /** Starts the broker. Port zero is any free one. */
     public EmbeddedBroker(Path logDir, String clusterId, int port) {
+        boolean crashed = Files.exists(logDir.resolve("meta.properties"))
+                && !Files.exists(logDir.resolve(".kafka_cleanshutdown"));
         int clientPort;
         int controllerPort;
         try (ServerSocket client = listen(port);
@@ -56,7 +61,15 @@ public final class EmbeddedBroker implements AutoCloseable {
         } catch (Exception e) {
             throw new Failure("cannot start the embedded Kafka in " + logDir + ": " + e.getMessage(), e);
         }
-        kafka = new Kafka(HOST + ":" + clientPort);
+        kafka = Kafka.at(HOST + ":" + clientPort);
+        try {
+            if (crashed) {
+                HangingTransactions.abort(kafka);
+            }
+        } catch (LedgerException e) {
+            close();
+            throw e;
+        }
     }
 
     public Kafka kafka() {

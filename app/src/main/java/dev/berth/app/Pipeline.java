@@ -3,32 +3,34 @@ package dev.berth.app;
 import static java.util.Objects.requireNonNull;
 
 import dev.berth.api.QueryServer;
-import dev.berth.ledger.Kafka;
-import dev.berth.ledger.Topics;
+import dev.berth.ledger.Log;
 import dev.berth.ledger.client.Follower;
 import dev.berth.ledger.client.LedgerClient;
 import dev.berth.ledger.streams.Ledger;
 import dev.berth.ledger.wire.Codecs;
-import dev.berth.ledger.wire.SchemaCatalog;
 import io.javalin.util.JavalinBindException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
 import java.util.function.Supplier;
+import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Every role in one process. What can be refused at once, the folder and the port, is taken first. */
+/** The roles of one process. What can be refused at once, the folder and the port, is taken first. */
 public final class Pipeline implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Pipeline.class);
     private static final Duration SLOW_START = Duration.ofSeconds(30);
     private static final Duration READY_POLL = Duration.ofMillis(20);
 
-    /** A port of zero is any free one. A process that keeps no ledger has no data folder. */
-    public record Settings(@Nullable Path dataDir, String listen, int port, int kafkaPort, int partitions) {}
+    /** A port of zero is any free one. Only the broker and the ledger use the data folder. */
+    public record Settings(Set<Role> roles, Path dataDir, String listen, int port, Storage storage) {}
 
     private final Settings settings;
     private final Lifetime lifetime;
@@ -40,7 +42,9 @@ public final class Pipeline implements AutoCloseable {
     public Pipeline(Settings settings, Lifetime lifetime) {
         this.settings = settings;
         this.lifetime = lifetime;
-        folder = settings.dataDir() == null ? null : own(DataFolder.open(settings.dataDir()));
+        folder = Collections.disjoint(settings.roles(), Set.of(Role.BROKER, Role.LEDGER))
+                ? null
+                : own(DataFolder.open(settings.dataDir()));
         try {
             server = own(new QueryServer(settings.listen(), settings.port(), () -> readiness.get()));
         } catch (JavalinBindException e) {
@@ -58,8 +62,9 @@ public final class Pipeline implements AutoCloseable {
         return part;
     }
 
-    public DataFolder folder() {
-        return requireNonNull(folder);
+    /** With a data folder it outlasts a restart, so that a leader that crashed need not wait out its own Lease. */
+    public String identity() {
+        return folder == null ? UUID.randomUUID().toString() : folder.id();
     }
 
     /** For a process whose only role needs no ledger. */
@@ -71,23 +76,44 @@ public final class Pipeline implements AutoCloseable {
         return "http://" + authority(server.port());
     }
 
-    public LedgerClient start(Target target) {
-        Kafka kafka = own(new EmbeddedBroker(folder().broker(), folder().id(), settings.kafkaPort()))
-                .kafka();
-        Topics.create(kafka, settings.partitions());
-        SchemaCatalog schemas = SchemaCatalog.open(kafka);
-        Codecs codecs = Codecs.of(schemas);
-        Ledger ledger = own(new Ledger(kafka, codecs, folder().state(), folder().id(), lifetime::fail));
-        Follower follower = own(new Follower(kafka, codecs, lifetime::fail));
-        server.serve(follower, schemas);
+    /** The target is the cluster that its writers serve, if it has any. */
+    public LedgerClient start(@Nullable Target target) {
+        Set<Role> roles = settings.roles();
+        Log log = settings.storage().open(() -> requireNonNull(folder), this::own);
+        try {
+            Codecs codecs = Codecs.of(log);
+            Ledger ledger = !roles.contains(Role.LEDGER)
+                    ? null
+                    : own(new Ledger(
+                            log,
+                            codecs,
+                            requireNonNull(folder).state(),
+                            folder.id(),
+                            roles.contains(Role.BROKER),
+                            lifetime::fail));
+            // No cluster's name is empty, so a process that neither answers nor writes follows none.
+            String only = roles.contains(Role.API)
+                    ? null
+                    : target == null ? "" : target.id().name();
+            LedgerClient client = new LedgerClient(log, codecs, own(new Follower(log, codecs, only, lifetime::fail)));
+            if (roles.contains(Role.API)) {
+                server.serve(client);
+            }
+            Supplier<Optional<String>> ofWriters =
+                    target == null ? Optional::empty : startWriters(target, client)::whyNotReady;
+            readiness = () -> ledger == null || ledger.isRunning()
+                    ? ofWriters.get()
+                    : Optional.of("the ledger's topology is not running");
+            return client;
+        } catch (KafkaException e) {
+            throw log.kafka().failure(e);
+        }
+    }
 
-        LedgerClient client = new LedgerClient(kafka, codecs, follower);
+    private Writers startWriters(Target target, LedgerClient client) {
         client.checkOwner(target.id());
-        own(new Watchdog(follower, target, server.metrics()));
-        Writers writers = own(new Writers(target, client, server.metrics(), lifetime));
-        readiness =
-                () -> ledger.isRunning() ? writers.whyNotReady() : Optional.of("the ledger's topology is not running");
-        return client;
+        own(new Watchdog(client.follower(), target, server.metrics()));
+        return own(new Writers(target, client, server.metrics(), lifetime));
     }
 
     /** Returns false if the process is to end first. */

@@ -10,8 +10,8 @@ import java.util.List;
 
 /** The cluster that a process serves, real or simulated. */
 public record Target(
-        ClusterId id, Remit remit, ApiServer api, Mirror mirror, Leadership leadership, boolean observeOnly) {
-    List<WriterRole> roles() {
-        return observeOnly ? List.of(WriterRole.INGEST) : List.of(WriterRole.values());
+        ClusterId id, Remit remit, ApiServer api, Mirror mirror, Leadership leadership, List<WriterRole> roles) {
+    boolean observeOnly() {
+        return !roles.contains(WriterRole.SCHEDULER);
     }
 }

@@ -5,10 +5,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.berth.app.rig.Child;
+import dev.berth.app.rig.Waiting;
 import dev.berth.core.Demands;
+import dev.berth.core.state.Fixtures;
 import dev.berth.ledger.Kafka;
+import dev.berth.ledger.Log;
 import dev.berth.ledger.Reading;
 import dev.berth.ledger.Sending;
+import dev.berth.ledger.Topic;
 import dev.berth.ledger.Topics;
 import dev.berth.ledger.client.ClusterId;
 import dev.berth.ledger.client.Follower;
@@ -16,17 +21,23 @@ import dev.berth.ledger.client.LedgerClient;
 import dev.berth.ledger.client.Session;
 import dev.berth.ledger.streams.Ledger;
 import dev.berth.ledger.wire.Codecs;
-import dev.berth.ledger.wire.SchemaCatalog;
+import dev.berth.ledger.wire.RegistryCatalog;
+import dev.berth.schemas.AppFacts;
 import dev.berth.schemas.CommandBatch;
 import dev.berth.schemas.Demand;
 import dev.berth.schemas.EndPod;
 import dev.berth.schemas.EndReason;
+import dev.berth.schemas.Fixture;
 import dev.berth.schemas.ObjectKind;
+import dev.berth.schemas.ObserveFixture;
 import dev.berth.schemas.ObservePod;
 import dev.berth.schemas.PodFacts;
+import dev.berth.schemas.PodRow;
 import dev.berth.schemas.Sweep;
 import dev.berth.schemas.WriterRole;
+import java.net.URI;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -36,10 +47,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -50,6 +64,8 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The ledger's Kafka side, on a real broker and RocksDB. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -58,6 +74,7 @@ class LedgerIT {
     private Path folder;
     private EmbeddedBroker broker;
     private Kafka kafka;
+    private Log log;
     private Codecs codecs;
     private Ledger ledger;
     private LedgerClient client;
@@ -67,10 +84,10 @@ class LedgerIT {
         folder = shared;
         broker = new EmbeddedBroker(folder.resolve("kafka"), Uuid.randomUuid().toString(), 0);
         kafka = broker.kafka();
-        Topics.create(kafka, 1); // Every test's cluster shares the one partition.
-        codecs = Codecs.of(SchemaCatalog.open(kafka));
-        ledger = new Ledger(kafka, codecs, folder.resolve("state"), "test", failures::add);
-        client = new LedgerClient(kafka, codecs, new Follower(kafka, codecs, failures::add));
+        log = Log.open(kafka, 1, null); // Every test's cluster shares the one partition.
+        codecs = Codecs.of(log);
+        ledger = new Ledger(log, codecs, folder.resolve("state"), "test", true, failures::add);
+        client = new LedgerClient(log, codecs, new Follower(log, codecs, null, failures::add));
     }
 
     @AfterAll
@@ -118,7 +135,7 @@ class LedgerIT {
 
     @Test
     void eventsAreKeptForeverAndSyncedToDisk() throws Exception {
-        ConfigResource topic = new ConfigResource(ConfigResource.Type.TOPIC, Topics.EVENTS);
+        ConfigResource topic = new ConfigResource(ConfigResource.Type.TOPIC, kafka.name(Topic.EVENTS));
         try (Admin admin = kafka.admin()) {
             var config = admin.describeConfigs(List.of(topic)).all().get().get(topic);
 
@@ -155,9 +172,9 @@ class LedgerIT {
         List<Integer> chunks = new ArrayList<>();
         Reading.whole(
                 kafka,
-                Topics.CHECKPOINTS,
+                Topic.CHECKPOINTS,
                 record -> chunks.add(codecs.checkpoints().decode(record.value()).getChunks()));
-        try (Follower late = new Follower(kafka, codecs, failures::add)) {
+        try (Follower late = new Follower(log, codecs, null, failures::add)) {
             assertThat(Collections.max(chunks)).isGreaterThan(2);
             assertThat(late.eventsReplayed()).isBetween(1L, 20_000L);
             assertThat(rows(late, "busy")).isEqualTo(rows(client.follower(), "busy"));
@@ -169,7 +186,8 @@ class LedgerIT {
 
     @Test
     void theLedgersTopicsTakeTimestampsFromAClockThatWasFast() throws Exception {
-        List<ConfigResource> topics = Stream.of(Topics.EVENTS, Topics.CHECKPOINTS, Topics.HEARTBEATS)
+        List<ConfigResource> topics = Stream.of(Topic.EVENTS, Topic.CHECKPOINTS, Topic.HEARTBEATS)
+                .map(kafka::name)
                 .map(name -> new ConfigResource(ConfigResource.Type.TOPIC, name))
                 .toList();
         try (Admin admin = kafka.admin()) {
@@ -193,20 +211,120 @@ class LedgerIT {
     }
 
     @Test
-    void aRecordThatCannotBeReadStopsNothing() throws Exception {
+    void aRecordThatCannotBeReadOrDecidedIsSetAsideAndItsWritersStartAfresh() throws Exception {
         try (Producer<String, byte[]> producer = kafka.producer();
                 Session session = ingest("garbage")) {
             byte[] batch = codecs.commands()
                     .encode(new CommandBatch("garbage", WriterRole.INGEST, 1L, Instant.now(), List.copyOf(pods(0, 9))));
             for (byte[] value :
                     Arrays.asList(null, "text".getBytes(UTF_8), new byte[] {0, 0, 0, 9, 9}, Arrays.copyOf(batch, 40))) {
-                Sending.await(producer, new ProducerRecord<>(Topics.COMMANDS, "garbage", value));
+                Sending.await(producer, new ProducerRecord<>(kafka.name(Topic.COMMANDS), "garbage", value));
             }
-            Sending.await(producer, new ProducerRecord<>(Topics.COMMANDS, "another key", batch));
-            session.send(pods(20, 21));
-
-            awaitPending("garbage", 1);
+            Sending.await(producer, new ProducerRecord<>(kafka.name(Topic.COMMANDS), "another key", batch));
+            eventually(() -> assertThatThrownBy(session::header).isInstanceOf(Session.Superseded.class));
+            eventually(() -> assertThat(setAside()).hasSize(5));
         }
+        try (Session session = ingest("garbage")) {
+            // A pool's key with facts of another kind, after a command that is sound.
+            session.send(List.of(
+                    pods(10, 11).get(0),
+                    new ObserveFixture(new Fixture(Fixtures.poolKey("p"), new AppFacts(Map.of())))));
+            eventually(() -> assertThatThrownBy(session::header).isInstanceOf(Session.Superseded.class));
+        }
+        try (Session session = ingest("garbage")) {
+            session.send(pods(20, 21));
+            eventually(() -> assertThat(rows(client.follower(), "garbage"))
+                    .filteredOn(PodRow.class::isInstance)
+                    .singleElement()
+                    .asString()
+                    .contains("uid-20"));
+        }
+        assertThat(setAside()).last().asString().startsWith("deciding it failed");
+    }
+
+    private List<String> setAside() {
+        List<String> reasons = new ArrayList<>();
+        Reading.whole(
+                kafka,
+                Topic.SET_ASIDE,
+                record -> reasons.add(
+                        new String(record.headers().lastHeader("berth.reason").value(), UTF_8)));
+        return reasons;
+    }
+
+    @Test
+    void aLostChangelogIsBuiltAgainFromTheEvents() throws Exception {
+        try (Session session = ingest("rebuilt")) {
+            session.send(pods(0, 3));
+            awaitPending("rebuilt", 3);
+        }
+        ledger.close();
+        try (Admin admin = kafka.admin()) {
+            admin.deleteTopics(List.of(kafka.name(Topic.CHANGELOG))).all().get();
+            eventually(() -> assertThat(admin.listTopics().names().get()).doesNotContain(kafka.name(Topic.CHANGELOG)));
+        }
+        log = Log.open(kafka, 1, null);
+        ledger = new Ledger(log, codecs, folder.resolve("state"), "test", true, failures::add);
+
+        Waiting.within(Duration.ofMinutes(1))
+                .ignoreException(Session.Superseded.class)
+                .until(() -> {
+                    try (Session session = ingest("rebuilt")) {
+                        session.send(List.of(new EndPod("uid-0", EndReason.DELETED)));
+                        return true;
+                    }
+                });
+
+        awaitPending("rebuilt", 2);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "retention.ms, 604800000",
+        "retention.bytes, 1000000000",
+        "cleanup.policy, compact",
+        "max.message.bytes, 1048588"
+    })
+    void refusesAnEventsTopicThatWouldLoseHistory(String setting, String value) throws Exception {
+        Kafka other = new Kafka(kafka.connection(), setting + ".");
+        try (Admin admin = kafka.admin()) {
+            admin.createTopics(List.of(
+                            new NewTopic(other.name(Topic.EVENTS), 2, (short) 1).configs(Map.of(setting, value))))
+                    .all()
+                    .get();
+            eventually(() -> assertThat(admin.listTopics().names().get()).contains(other.name(Topic.EVENTS)));
+        }
+
+        assertThatThrownBy(() -> Log.open(other, 1, null)).hasMessageContaining("events has " + setting + "=" + value);
+    }
+
+    @Test
+    void refusesAnotherPartitionCountRegistryOrFormat() throws Exception {
+        Kafka other = new Kafka(kafka.connection(), "grown.");
+        Log.open(other, 1, null);
+        assertThatThrownBy(() -> Log.open(
+                        other,
+                        1,
+                        new RegistryCatalog.Address(URI.create("http://127.0.0.1:" + Child.freePort()), null)))
+                .hasMessageContaining("was started without --schema-registry");
+        try (Admin admin = kafka.admin()) {
+            admin.createPartitions(Stream.of(Topic.COMMANDS, Topic.EVENTS, Topic.CHECKPOINTS, Topic.CHANGELOG)
+                            .collect(Collectors.toMap(other::name, topic -> NewPartitions.increaseTo(2))))
+                    .all()
+                    .get();
+        }
+        eventually(() -> assertThatThrownBy(() -> Log.open(other, 1, null))
+                .hasMessageContaining("was made with 1 partitions, and its topics now have 2"));
+
+        Kafka newer = new Kafka(kafka.connection(), "newer.");
+        Topics.ensure(newer, 1);
+        try (Producer<String, byte[]> producer = kafka.producer()) {
+            Sending.await(
+                    producer,
+                    new ProducerRecord<>(newer.name(Topic.DESCRIPTION), "ledger", "format=2".getBytes(UTF_8)));
+        }
+        assertThatThrownBy(() -> Log.open(newer, 1, null))
+                .hasMessageContaining("has format 2, and this version of Berth reads format 1");
     }
 
     @Test
@@ -225,7 +343,7 @@ class LedgerIT {
                         .get();
                 admin.deleteConsumerGroups(List.of("berth.ledger")).all().get();
             }
-            ledger = new Ledger(kafka, codecs, folder.resolve("state"), "test", failures::add);
+            ledger = new Ledger(log, codecs, folder.resolve("state"), "test", true, failures::add);
             session.send(pods(3, 4));
 
             awaitPending("rewound", 3);

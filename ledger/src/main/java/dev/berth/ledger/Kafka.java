@@ -1,5 +1,7 @@
 package dev.berth.ledger;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.core.Limits;
 import java.util.HashMap;
 import java.util.Map;
@@ -16,10 +18,53 @@ import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 
 /** One Kafka cluster, and clients for it with the settings that the ledger depends on. */
-public record Kafka(String bootstrapServers) {
+public record Kafka(Map<String, String> connection, String prefix) {
+    public static final String PREFIX = "berth.";
+    public static final String SERVERS = CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG;
+
+    public static Kafka at(String servers) {
+        return new Kafka(Map.of(SERVERS, servers), PREFIX);
+    }
+
+    public String bootstrapServers() {
+        return requireNonNull(connection.get(SERVERS));
+    }
+
+    public String name(Topic topic) {
+        return prefix + topic.suffix();
+    }
+
+    public String subject(Topic topic) {
+        return name(topic) + "-value";
+    }
+
+    /** The connection's settings hold passwords. */
+    @Override
+    public String toString() {
+        return "Kafka at " + bootstrapServers();
+    }
+
+    /** In an operator's words. */
+    public LedgerException failure(Exception failure) {
+        Throwable cause = failure;
+        while (cause.getCause() != null && !(cause instanceof org.apache.kafka.common.errors.ApiException)) {
+            cause = cause.getCause();
+        }
+        if (cause instanceof org.apache.kafka.common.errors.TimeoutException) {
+            return new LedgerException(
+                    "cannot reach " + this + ". Check the address, and security.protocol in --kafka-config", failure);
+        }
+        // The parser of sasl.jaas.config quotes what it could not read.
+        boolean mayQuoteSecret = String.valueOf(cause.getMessage())
+                .matches("(?s).*(JAAS|Value not specified|login module control flag).*");
+        return new LedgerException(
+                "cannot use " + this + ": "
+                        + (mayQuoteSecret ? "sasl.jaas.config is missing or malformed" : cause.getMessage()),
+                failure);
+    }
+
     public Map<String, Object> settings() {
-        Map<String, Object> settings = new HashMap<>();
-        settings.put(CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG, bootstrapServers);
+        Map<String, Object> settings = new HashMap<>(connection);
         settings.put(CommonClientConfigs.METRIC_REPORTER_CLASSES_CONFIG, "");
         settings.put(CommonClientConfigs.ENABLE_METRICS_PUSH_CONFIG, false);
         return settings;

@@ -1,7 +1,7 @@
 package dev.berth.ledger;
 
 /** The log cannot be used. The message is written for an operator. */
-public final class LedgerException extends RuntimeException {
+public class LedgerException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
     public LedgerException(String message) {

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntPredicate;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.PartitionInfo;
@@ -38,11 +39,32 @@ public final class Reading {
         }
     }
 
-    public static void whole(
-            Kafka kafka, String topic, java.util.function.Consumer<ConsumerRecord<String, byte[]>> action) {
+    /** Whether nothing has ever been written to it. */
+    public static boolean isEmpty(Kafka kafka, Topic topic) {
         Consumer<String, byte[]> reader = kafka.reader();
         try {
-            reader.assign(partitions(reader, topic));
+            return reader.endOffsets(partitions(reader, kafka.name(topic))).values().stream()
+                    .allMatch(end -> end == 0);
+        } finally {
+            close(reader);
+        }
+    }
+
+    public static void whole(
+            Kafka kafka, Topic topic, java.util.function.Consumer<ConsumerRecord<String, byte[]>> action) {
+        whole(kafka, topic, partition -> true, action);
+    }
+
+    public static void whole(
+            Kafka kafka,
+            Topic topic,
+            IntPredicate wanted,
+            java.util.function.Consumer<ConsumerRecord<String, byte[]>> action) {
+        Consumer<String, byte[]> reader = kafka.reader();
+        try {
+            reader.assign(partitions(reader, kafka.name(topic)).stream()
+                    .filter(each -> wanted.test(each.partition()))
+                    .toList());
             reader.seekToBeginning(reader.assignment());
             toEnd(reader, action);
         } finally {

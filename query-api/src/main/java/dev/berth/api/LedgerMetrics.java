@@ -79,6 +79,7 @@ final class LedgerMetrics {
                 "berth.reconciled",
                 "1 while the ledger's view of the cluster is whole",
                 totals -> totals.cluster.reconciled() ? 1 : 0);
+        gauge("berth.stale", "1 while the cluster's ingest is silent", totals -> totals.cluster.stale() ? 1 : 0);
         gauge("berth.ledger.sequence", "The number of the last committed event", totals -> totals.cluster.sequence());
         gauge(
                 "berth.last.seen.timestamp.seconds",

@@ -3,8 +3,7 @@ package dev.berth.api;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.berth.ledger.client.FollowedCluster;
-import dev.berth.ledger.client.Follower;
-import dev.berth.ledger.wire.SchemaCatalog;
+import dev.berth.ledger.client.LedgerClient;
 import io.javalin.Javalin;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
@@ -51,13 +50,11 @@ public final class QueryServer implements AutoCloseable {
             "schemas",
             Registry.PREFIX + "/subjects"));
 
-    private record Source(Follower follower, SchemaCatalog schemas) {}
-
     private final PrometheusMeterRegistry metrics = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private final LedgerMetrics ledgerMetrics = new LedgerMetrics(metrics);
     private final Supplier<Optional<String>> whyNotReady;
     private final Javalin server;
-    private volatile @Nullable Source source;
+    private volatile @Nullable LedgerClient source;
 
     /** Throws {@link io.javalin.util.JavalinBindException} if the port cannot be had. */
     public QueryServer(String address, int port, Supplier<Optional<String>> whyNotReady) {
@@ -79,9 +76,9 @@ public final class QueryServer implements AutoCloseable {
         return metrics;
     }
 
-    public void serve(Follower follower, SchemaCatalog schemas) {
-        source = new Source(follower, schemas);
-        metrics.getPrometheusRegistry().register(new HamiMetrics(follower));
+    public void serve(LedgerClient ledger) {
+        source = ledger;
+        metrics.getPrometheusRegistry().register(new HamiMetrics(ledger.follower()));
     }
 
     @Override
@@ -100,7 +97,7 @@ public final class QueryServer implements AutoCloseable {
             http.result("ok\n");
         });
         routes.get("/metrics", http -> {
-            Source ledger = source;
+            LedgerClient ledger = source;
             if (ledger != null) {
                 ledgerMetrics.refresh(ledger.follower());
             }
@@ -109,6 +106,8 @@ public final class QueryServer implements AutoCloseable {
         list(routes, "clusters", Queries::clusters);
         list(routes, "devices", Queries::devices);
         list(routes, "allocations", Queries::allocations);
+        routes.get("/api/v1/heads", http -> http.json(LogRoutes.heads(source().follower(), http.queryParamMap())));
+        routes.get("/api/v1/export", http -> LogRoutes.export(source(), http));
         list(routes, "faults", Queries::faults);
         list(routes, "switches", Queries::switches);
         routes.get(
@@ -116,7 +115,7 @@ public final class QueryServer implements AutoCloseable {
                 http -> http.json(source().follower()
                         .read(clusters -> Why.of(clusters, http.queryParamMap()))
                         .get()));
-        new Registry(() -> source().schemas().versions()).addTo(routes);
+        new Registry(() -> source().log().schemas().versions()).addTo(routes);
 
         routes.exception(Problem.class, Problem::send);
         routes.exception(
@@ -139,10 +138,12 @@ public final class QueryServer implements AutoCloseable {
         });
     }
 
-    private Source source() {
-        Source ledger = source;
+    private LedgerClient source() {
+        LedgerClient ledger = source;
         if (ledger == null) {
-            throw new Problem(HttpStatus.SERVICE_UNAVAILABLE, "the ledger is starting");
+            throw new Problem(
+                    HttpStatus.SERVICE_UNAVAILABLE,
+                    "the ledger is starting, or this process does not have the role api");
         }
         return ledger;
     }

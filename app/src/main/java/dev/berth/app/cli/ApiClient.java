@@ -10,6 +10,8 @@ import java.net.HttpURLConnection;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.URLEncoder;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.TreeMap;
@@ -23,8 +25,13 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Reads whole lists from the HTTP API. */
 final class ApiClient {
+    static final String DEFAULT = "http://127.0.0.1:8470";
+
     private static final int CONNECT_MILLIS = 5_000;
     private static final int READ_MILLIS = 30_000;
+
+    /** An increment begins only when the server has read past all that came before. */
+    private static final int STREAM_MILLIS = 30 * 60_000;
 
     private final JsonMapper json = new JsonMapper();
     private final URI server;
@@ -64,32 +71,52 @@ final class ApiClient {
         return whole.without("next");
     }
 
+    interface Reader {
+        void read(InputStream body) throws IOException;
+    }
+
+    void stream(String name, Map<String, @Nullable String> query, Reader reader) {
+        request("/api/v1/" + name, query, STREAM_MILLIS, reader);
+    }
+
     private JsonNode get(String path, Map<String, @Nullable String> query) {
+        List<JsonNode> answer = new ArrayList<>();
+        request(path, query, READ_MILLIS, body -> answer.add(json.readTree(body)));
+        if (!answer.get(0).path("items").isArray()) {
+            throw new Failure(notBerth());
+        }
+        return answer.get(0);
+    }
+
+    private String notBerth() {
+        return server + " does not answer as Berth's API does";
+    }
+
+    private void request(String path, Map<String, @Nullable String> query, int patienceMillis, Reader reader) {
         StringJoiner url = new StringJoiner("&", server + path + "?", "");
         query.forEach((key, value) -> {
             if (value != null) {
                 url.add(key + "=" + URLEncoder.encode(value, UTF_8));
             }
         });
-        String notBerth = server + " does not answer as Berth's API does";
+
         try {
             // It starts in a tenth of the time that java.net.http takes, which sets up TLS even for plain HTTP.
             HttpURLConnection http =
                     (HttpURLConnection) URI.create(url.toString()).toURL().openConnection();
             http.setConnectTimeout(CONNECT_MILLIS);
-            http.setReadTimeout(READ_MILLIS);
+            http.setReadTimeout(patienceMillis);
             boolean succeeded = http.getResponseCode() == HttpURLConnection.HTTP_OK;
             try (InputStream body = succeeded
                     ? http.getInputStream()
                     : requireNonNullElse(http.getErrorStream(), InputStream.nullInputStream())) {
-                JsonNode answer = json.readTree(body);
-                if (!succeeded || !answer.path("items").isArray()) {
-                    throw new Failure(answer.path("detail").stringValue(notBerth));
+                if (!succeeded) {
+                    throw new Failure(json.readTree(body).path("detail").stringValue(notBerth()));
                 }
-                return answer;
+                reader.read(body);
             }
         } catch (JacksonException e) {
-            throw new Failure(notBerth, e);
+            throw new Failure(notBerth(), e);
         } catch (IOException e) {
             throw new Failure(
                     "cannot reach Berth at " + server + ": " + e.getMessage()

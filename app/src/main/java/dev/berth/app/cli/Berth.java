@@ -38,6 +38,10 @@ import picocli.CommandLine.ScopeType;
             CordonCommand.class,
             UncordonCommand.class,
             CheckCommand.class,
+            VerifyCommand.class,
+            ExportCommand.class,
+            ImportCommand.class,
+            SchemasCommand.class,
             MockCommand.class,
             WebhookConfigCommand.class,
             HandbackCommand.class

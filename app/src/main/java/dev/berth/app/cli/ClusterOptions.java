@@ -44,7 +44,7 @@ final class ClusterOptions {
 
     /** A mirror that has listed the cluster. */
     static InformerMirror mirror(KubernetesClient client) throws InterruptedException {
-        Preflight.check(client, null);
+        Preflight.check(client, null, false);
         InformerMirror mirror = new InformerMirror(client);
         long deadline = System.nanoTime() + FIRST_LIST.toNanos();
         while (!mirror.isLive()) {

@@ -5,17 +5,23 @@ import static java.util.Objects.requireNonNull;
 import dev.berth.app.Lifetime;
 import dev.berth.app.Narrator;
 import dev.berth.app.Pipeline;
+import dev.berth.app.Role;
+import dev.berth.app.Storage;
 import dev.berth.app.Target;
 import dev.berth.kube.Leadership;
 import dev.berth.kube.Remit;
+import dev.berth.ledger.Kafka;
 import dev.berth.ledger.client.ClusterId;
 import dev.berth.ledger.client.LedgerClient;
+import dev.berth.schemas.WriterRole;
 import dev.berth.simulator.DemoFleet;
 import dev.berth.simulator.SimulatedCluster;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.EnumSet;
+import java.util.List;
 import java.util.concurrent.Callable;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
@@ -38,18 +44,24 @@ final class DemoCommand implements Callable<Integer> {
     @Mixin
     ServerOptions server;
 
+    @Mixin
+    BrokerOptions broker;
+
     @Override
     public Integer call() throws IOException {
         server.validate();
+        broker.validate();
+        Storage storage = new Storage(null, Kafka.PREFIX, broker.kafkaPort, broker.partitions, null);
         PrintWriter out = server.command.commandLine().getOut();
         Lifetime lifetime = berth.untilSignal();
         Path folder = dataDir == null ? Files.createTempDirectory("berth-demo-") : dataDir;
-        try (Pipeline pipeline = new Pipeline(server.settings(folder), lifetime)) {
+        try (Pipeline pipeline =
+                new Pipeline(server.settings(EnumSet.range(Role.BROKER, Role.API), folder, storage), lifetime)) {
             out.println("Starting Kafka, the ledger and the scheduler over a simulated fleet...");
             SimulatedCluster cluster = new SimulatedCluster();
             DemoFleet fleet = pipeline.own(new DemoFleet(cluster));
-            LedgerClient ledger =
-                    pipeline.start(new Target(CLUSTER, Remit.DEFAULT, cluster, cluster, Leadership.SOLE, false));
+            LedgerClient ledger = pipeline.start(new Target(
+                    CLUSTER, Remit.DEFAULT, cluster, cluster, Leadership.SOLE, List.of(WriterRole.values())));
             if (pipeline.awaitReady()) {
                 int gpus = ledger.follower()
                         .read(all ->
@@ -58,7 +70,7 @@ final class DemoCommand implements Callable<Integer> {
                         cluster.nodes().size(),
                         gpus,
                         pipeline.url(),
-                        ledger.kafka().bootstrapServers()));
+                        ledger.log().kafka().bootstrapServers()));
                 pipeline.own(new Narrator(ledger.follower(), CLUSTER.name(), out));
                 fleet.startWorkload();
             }

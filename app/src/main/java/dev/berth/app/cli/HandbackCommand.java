@@ -38,7 +38,7 @@ final class HandbackCommand implements Callable<Integer> {
         remitOptions.validate();
         PrintWriter out = kube.command.commandLine().getOut();
         try (KubernetesClient client = Clients.connect(kube.config())) {
-            Preflight.check(client, dryRun ? null : remitOptions.lease());
+            Preflight.check(client, dryRun ? null : remitOptions.lease(), !dryRun);
             if (!dryRun && LeaseLeadership.isBeingRenewed(client, remitOptions.lease(), out::println)) {
                 throw new Failure("Berth is still running, as the Lease " + remitOptions.lease()
                         + " is being renewed. Stop it first");

@@ -18,7 +18,7 @@ final class ListOptions {
     @Option(
             names = "--server",
             paramLabel = "URL",
-            defaultValue = "http://127.0.0.1:8470",
+            defaultValue = ApiClient.DEFAULT,
             description = "Berth's API (default: http://127.0.0.1:8470).")
     String server;
 

@@ -1,18 +1,19 @@
 package dev.berth.app.cli;
 
 import dev.berth.app.Pipeline;
+import dev.berth.app.Role;
+import dev.berth.app.Storage;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.nio.file.Path;
-import org.jspecify.annotations.Nullable;
+import java.util.Set;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 /** The options that {@code run} and {@code demo} share. */
 final class ServerOptions {
-    private static final int PORT_MAX = 65535;
-    private static final int PARTITIONS_MAX = 256;
+    static final int PORT_MAX = 65535;
 
     @Spec(Spec.Target.MIXEE)
     CommandSpec command;
@@ -31,30 +32,14 @@ final class ServerOptions {
             description = "Port of the HTTP API (default: 8470).")
     int port;
 
-    @Option(
-            names = "--kafka-port",
-            paramLabel = "P",
-            defaultValue = "0",
-            description = "Loopback port of the embedded Kafka (default: a free one).")
-    int kafkaPort;
-
-    @Option(
-            names = "--partitions",
-            paramLabel = "N",
-            defaultValue = "4",
-            description = "Partitions of each topic, fixed when the topics are made (default: 4).")
-    int partitions;
-
     void validate() {
         require(listen.isLoopbackAddress(), "--listen must be a loopback address, because the API has no login yet");
         require(port >= 0 && port <= PORT_MAX, "--port must be from 0 to " + PORT_MAX);
-        require(kafkaPort >= 0 && kafkaPort <= PORT_MAX, "--kafka-port must be from 0 to " + PORT_MAX);
-        require(partitions >= 1 && partitions <= PARTITIONS_MAX, "--partitions must be from 1 to " + PARTITIONS_MAX);
     }
 
-    Pipeline.Settings settings(@Nullable Path dataDir) {
+    Pipeline.Settings settings(Set<Role> roles, Path dataDir, Storage storage) {
         String address = listen instanceof Inet6Address ? "::1" : listen.getHostAddress();
-        return new Pipeline.Settings(dataDir, address, port, kafkaPort, partitions);
+        return new Pipeline.Settings(roles, dataDir, address, port, storage);
     }
 
     void require(boolean condition, String message) {

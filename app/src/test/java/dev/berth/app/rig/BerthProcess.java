@@ -3,11 +3,11 @@ package dev.berth.app.rig;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.berth.ledger.Kafka;
+import dev.berth.ledger.Log;
 import dev.berth.ledger.Reading;
-import dev.berth.ledger.Topics;
+import dev.berth.ledger.Topic;
 import dev.berth.ledger.wire.Codec;
 import dev.berth.ledger.wire.Codecs;
-import dev.berth.ledger.wire.SchemaCatalog;
 import dev.berth.schemas.EventBatch;
 import java.io.IOException;
 import java.net.URI;
@@ -94,7 +94,7 @@ public final class BerthProcess implements AutoCloseable {
     }
 
     public Kafka kafka() {
-        return new Kafka("127.0.0.1:" + kafkaPort);
+        return Kafka.at("127.0.0.1:" + kafkaPort);
     }
 
     public HttpResponse<String> get(String path) {
@@ -132,11 +132,11 @@ public final class BerthProcess implements AutoCloseable {
 
     /** The whole permanent log. */
     public List<Object> events() {
-        Codec<EventBatch> codec = Codecs.of(SchemaCatalog.open(kafka())).events();
+        Codec<EventBatch> codec = Codecs.of(Log.open(kafka(), 1, null)).events();
         List<Object> events = new ArrayList<>();
         Reading.whole(
                 kafka(),
-                Topics.EVENTS,
+                Topic.EVENTS,
                 record -> events.addAll(codec.decode(record.value()).getEvents()));
         return events;
     }

@@ -2,18 +2,15 @@ package dev.berth.core.decide;
 
 import dev.berth.core.Limits;
 import dev.berth.core.state.ClusterState;
-import dev.berth.core.state.DeviceState;
 import dev.berth.core.state.RowKey;
 import dev.berth.core.state.Transitions;
 import dev.berth.schemas.AbandonClaim;
 import dev.berth.schemas.ClaimEpoch;
-import dev.berth.schemas.ClaimReserved;
 import dev.berth.schemas.CloseGap;
 import dev.berth.schemas.CommandBatch;
 import dev.berth.schemas.CommandRefused;
 import dev.berth.schemas.EndPod;
 import dev.berth.schemas.FaultHistory;
-import dev.berth.schemas.Grant;
 import dev.berth.schemas.HoldRoom;
 import dev.berth.schemas.LedgerClock;
 import dev.berth.schemas.ObserveClaim;
@@ -24,7 +21,6 @@ import dev.berth.schemas.ObservePool;
 import dev.berth.schemas.OpenGap;
 import dev.berth.schemas.Place;
 import dev.berth.schemas.PlaceGang;
-import dev.berth.schemas.Placed;
 import dev.berth.schemas.ReleaseRoom;
 import dev.berth.schemas.RemoveClaim;
 import dev.berth.schemas.RemoveFixture;
@@ -39,6 +35,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
+import org.jspecify.annotations.Nullable;
 
 /** One cluster's ledger: decides each command, hands the events to a journal, and only then applies them. */
 public final class StateMachine {
@@ -80,6 +77,27 @@ public final class StateMachine {
                     advance(batch.getAt(), journal);
                 }
                 run(command, journal);
+            }
+        }
+    }
+
+    /**
+     * For when commands have been lost. It ends every writer's epoch, so that each starts afresh and ingest lists the
+     * cluster again. The token must be new.
+     */
+    public void startOver(String token, String reason, Journal journal) {
+        commit(token, List.of(new CommandRefused(token, reason)), journal);
+        commit(token, SyncDecisions.openGap(state, lastSeen, reason), journal);
+        for (WriterRole role : WriterRole.values()) {
+            if (state.epoch(role) != null) {
+                commit(
+                        token,
+                        SyncDecisions.claim(
+                                state,
+                                role,
+                                new ClaimEpoch(token, state.header().getClusterUid()),
+                                lastSeen),
+                        journal);
             }
         }
     }
@@ -188,23 +206,17 @@ public final class StateMachine {
         List<FaultHistory> failing = new ArrayList<>(0);
         for (SpecificRecord event : events) {
             Flapping.onset(state, event).ifPresent(failing::add);
+            check(Invariants.before(state, event));
             journal.changed(Transitions.apply(state, event));
-            if (event instanceof Placed placed) {
-                checkNotOverbooked(placed);
-            } else if (event instanceof ClaimReserved reserved && state.pools().isOverbooked(reserved.getHolding())) {
-                throw new IllegalStateException("a claim took what is not there: " + reserved);
-            }
+            check(Invariants.after(state, event));
         }
         failing.forEach(subject -> commit(command, Flapping.count(state, subject, now), journal));
     }
 
-    /** The first rule, checked a second time and in another way. A breach stops the ledger before it commits. */
-    private void checkNotOverbooked(Placed placed) {
-        for (Grant grant : placed.getHolding().getGrants()) {
-            DeviceState device = state.device(placed.getHolding().getNode(), grant.getDevice());
-            if (device == null || device.overbooked()) {
-                throw new IllegalStateException("a placement took what is not there: " + placed);
-            }
+    /** The state is then spoilt, and the journal must be thrown away. */
+    private static void check(@Nullable String breach) {
+        if (breach != null) {
+            throw new IllegalStateException(breach);
         }
     }
 }

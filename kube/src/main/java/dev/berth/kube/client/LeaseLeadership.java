@@ -21,9 +21,9 @@ import org.slf4j.LoggerFactory;
 /** Leadership by a Kubernetes Lease. It only keeps writers from getting in each other's way; epochs keep them safe. */
 public final class LeaseLeadership implements Leadership {
     private static final Logger LOG = LoggerFactory.getLogger(LeaseLeadership.class);
-    private static final Duration LEASE = Duration.ofSeconds(15);
-    private static final Duration RENEW_DEADLINE = Duration.ofSeconds(10);
-    private static final Duration RETRY = Duration.ofSeconds(1);
+    private static final Duration LEASE = Duration.ofSeconds(8);
+    private static final Duration RENEW_DEADLINE = Duration.ofSeconds(6);
+    private static final Duration RETRY = Duration.ofMillis(500);
 
     private final KubernetesClient client;
     private final LeaseName lease;

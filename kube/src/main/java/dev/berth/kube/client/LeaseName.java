@@ -6,6 +6,11 @@ public record LeaseName(String namespace, String name) {
         return new LeaseName(namespace, "berth." + schedulerName);
     }
 
+    /** For a process that ingests and does not schedule, and so must not keep a scheduler from leading. */
+    public LeaseName forIngest() {
+        return new LeaseName(namespace, name + ".ingest");
+    }
+
     @Override
     public String toString() {
         return namespace + "/" + name;

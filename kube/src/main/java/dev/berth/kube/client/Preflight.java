@@ -33,7 +33,7 @@ public final class Preflight {
 
     private Preflight() {}
 
-    private static List<Need> needs(@Nullable LeaseName lease) {
+    private static List<Need> needs(@Nullable LeaseName lease, boolean schedules) {
         List<Need> needs = new ArrayList<>();
         // Also for kinds that are not served, so that a cluster can gain them while Berth runs.
         Stream.of(List.<Class<? extends HasMetadata>>of(Pod.class, Node.class), Catalog.KINDS, Catalog.OPTIONAL_KINDS)
@@ -44,7 +44,7 @@ public final class Preflight {
             needs.add(new Need(kind.group(), kind.plural(), "list", "watch"));
         }
         needs.add(new Need("", "namespaces", List.of("get"), null, "kube-system"));
-        if (lease != null) {
+        if (schedules) {
             needs.addAll(List.of(
                     new Need("", "pods", "get", "patch", "delete"),
                     new Need(UntypedKind.VOLCANO_GROUP.group(), UntypedKind.VOLCANO_GROUP.plural(), "patch"),
@@ -56,7 +56,10 @@ public final class Preflight {
                     new Need(DRA, "resourceclaims", "get", "patch"),
                     new Need(DRA, "resourceclaims/status", "patch"),
                     new Need(DRA, "resourceclaims/binding", "patch"),
-                    new Need("events.k8s.io", "events", "create"),
+                    new Need("events.k8s.io", "events", "create")));
+        }
+        if (lease != null) {
+            needs.addAll(List.of(
                     new Need("coordination.k8s.io", "leases", List.of("create"), lease.namespace(), null),
                     new Need(
                             "coordination.k8s.io",
@@ -68,12 +71,12 @@ public final class Preflight {
         return needs;
     }
 
-    /** Returns the UID of the kube-system namespace, which identifies the cluster. Without a Lease, reading is enough. */
-    public static String check(KubernetesClient client, @Nullable LeaseName lease) {
+    /** Returns the UID of the kube-system namespace, which identifies the cluster. Reading is enough for what neither leads nor schedules. */
+    public static String check(KubernetesClient client, @Nullable LeaseName lease, boolean schedules) {
         String server = "the API server at " + client.getMasterUrl();
         try {
             List<String> missing = new ArrayList<>();
-            for (Need need : needs(lease)) {
+            for (Need need : needs(lease, schedules)) {
                 List<String> denied = need.verbs().stream()
                         .filter(verb -> !isAllowed(client, need, verb))
                         .toList();

@@ -3,7 +3,7 @@ package dev.berth.ledger.client;
 import dev.berth.core.state.ClusterState;
 import dev.berth.ledger.Kafka;
 import dev.berth.ledger.Reading;
-import dev.berth.ledger.Topics;
+import dev.berth.ledger.Topic;
 import dev.berth.ledger.wire.ChunkKey;
 import dev.berth.ledger.wire.Codec;
 import dev.berth.schemas.CheckpointChunk;
@@ -12,6 +12,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntPredicate;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Finds each cluster's newest complete checkpoint. */
@@ -21,14 +23,17 @@ final class Checkpoints {
 
     private Checkpoints() {}
 
-    static Start load(Kafka kafka, Codec<CheckpointChunk> codec) {
+    static Start load(
+            Kafka kafka, Codec<CheckpointChunk> codec, IntPredicate inPartitions, Predicate<String> ofClusters) {
         // Only each key's last record is decoded, however far behind compaction is.
         Map<ChunkKey, byte[]> latest = new HashMap<>();
         Map<String, Integer> partitions = new HashMap<>();
-        Reading.whole(kafka, Topics.CHECKPOINTS, record -> {
+        Reading.whole(kafka, Topic.CHECKPOINTS, inPartitions, record -> {
             ChunkKey key = ChunkKey.parse(record.key());
-            latest.put(key, record.value());
-            partitions.put(key.cluster(), record.partition());
+            if (ofClusters.test(key.cluster())) {
+                latest.put(key, record.value());
+                partitions.put(key.cluster(), record.partition());
+            }
         });
         Start start = new Start(new ArrayList<>(), new HashMap<>());
         partitions.forEach((cluster, partition) -> {

@@ -45,6 +45,19 @@ public final class FollowedCluster {
         return lastSeen;
     }
 
+    /** Of its last batch. */
+    public ByteBuffer hash() {
+        return hash.asReadOnlyBuffer();
+    }
+
+    public static void checkContinues(EventBatch batch, long sequence, ByteBuffer hash) {
+        if (batch.getFirstSequence() != sequence + 1 || !batch.getPreviousHash().equals(hash)) {
+            throw new LedgerException(
+                    "the event log of cluster " + batch.getCluster() + " is broken: the batch at sequence "
+                            + batch.getFirstSequence() + " does not continue the one that ends at " + sequence);
+        }
+    }
+
     void seen(Instant at) {
         lastSeen = at;
     }
@@ -54,10 +67,7 @@ public final class FollowedCluster {
         if (batch.getFirstSequence() <= sequence && !pastCheckpoint) {
             return false;
         }
-        if (batch.getFirstSequence() != sequence + 1 || !batch.getPreviousHash().equals(hash)) {
-            throw new LedgerException("the event log of cluster " + name + " is broken: the batch at sequence "
-                    + batch.getFirstSequence() + " does not continue the one that ends at " + sequence);
-        }
+        checkContinues(batch, sequence, hash);
         batch.getEvents().forEach(event -> Transitions.apply(state, event));
         sequence += batch.getEvents().size();
         hash = batchHash;

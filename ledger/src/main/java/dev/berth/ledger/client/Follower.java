@@ -2,8 +2,9 @@ package dev.berth.ledger.client;
 
 import dev.berth.core.state.ClusterState;
 import dev.berth.ledger.Kafka;
+import dev.berth.ledger.Log;
 import dev.berth.ledger.Reading;
-import dev.berth.ledger.Topics;
+import dev.berth.ledger.Topic;
 import dev.berth.ledger.wire.Codecs;
 import dev.berth.schemas.ClusterRow;
 import dev.berth.schemas.EventBatch;
@@ -19,12 +20,14 @@ import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.WakeupException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -42,6 +45,8 @@ public final class Follower implements AutoCloseable {
 
     private record Subscriber(String cluster, Consumer<EventBatch> listener) {}
 
+    private final Kafka kafka;
+    private final @Nullable String only;
     private final Codecs codecs;
     private final org.apache.kafka.clients.consumer.Consumer<String, byte[]> reader;
     private final NavigableMap<String, FollowedCluster> clusters = new TreeMap<>();
@@ -51,15 +56,18 @@ public final class Follower implements AutoCloseable {
     private final long eventsReplayed;
     private long eventsRead;
 
-    /** Returns once it has read the log to its present end. */
-    public Follower(Kafka kafka, Codecs codecs, Consumer<Throwable> onFailure) {
+    /** Returns once it has read the log to its present end. It follows {@code only} that cluster, if one is named. */
+    public Follower(Log log, Codecs codecs, @Nullable String only, Consumer<Throwable> onFailure) {
+        this.kafka = log.kafka();
+        this.only = only;
+        IntPredicate partitions = partition -> only == null || partition == log.partitionOf(only);
         this.codecs = codecs;
-        Checkpoints.Start start = Checkpoints.load(kafka, codecs.checkpoints());
+        Checkpoints.Start start = Checkpoints.load(kafka, codecs.checkpoints(), partitions, this::follows);
         start.clusters().forEach(cluster -> clusters.put(cluster.name(), cluster));
 
         reader = kafka.reader();
         try {
-            seek(start.readEventsFrom());
+            seek(start.readEventsFrom(), partitions);
             Reading.toEnd(reader, this::accept);
         } catch (RuntimeException e) {
             Reading.close(reader);
@@ -114,9 +122,11 @@ public final class Follower implements AutoCloseable {
         return cluster == null ? new ClusterState() : cluster.state();
     }
 
-    private void seek(Map<Integer, Long> timestamps) {
-        List<TopicPartition> events = Reading.partitions(reader, Topics.EVENTS);
-        reader.assign(Stream.concat(events.stream(), Reading.partitions(reader, Topics.HEARTBEATS).stream())
+    private void seek(Map<Integer, Long> timestamps, IntPredicate wanted) {
+        List<TopicPartition> events = Reading.partitions(reader, kafka.name(Topic.EVENTS)).stream()
+                .filter(each -> wanted.test(each.partition()))
+                .toList();
+        reader.assign(Stream.concat(events.stream(), Reading.partitions(reader, kafka.name(Topic.HEARTBEATS)).stream())
                 .toList());
         reader.seekToBeginning(reader.assignment());
         // Each checkpoint is written beside an event batch, so only an empty partition has nothing so late.
@@ -145,8 +155,15 @@ public final class Follower implements AutoCloseable {
         }
     }
 
+    private boolean follows(@Nullable String cluster) {
+        return only == null || only.equals(cluster);
+    }
+
     private void accept(ConsumerRecord<String, byte[]> record) {
-        if (record.topic().equals(Topics.HEARTBEATS)) {
+        if (!follows(record.key())) {
+            return;
+        }
+        if (record.topic().equals(kafka.name(Topic.HEARTBEATS))) {
             Heartbeat heartbeat = codecs.heartbeats().decode(record.value());
             write(heartbeat.getCluster(), cluster -> cluster.seen(heartbeat.getLastSeen()));
             return;

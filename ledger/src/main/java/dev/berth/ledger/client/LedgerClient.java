@@ -1,12 +1,12 @@
 package dev.berth.ledger.client;
 
-import dev.berth.ledger.Kafka;
 import dev.berth.ledger.LedgerException;
+import dev.berth.ledger.Log;
 import dev.berth.ledger.wire.Codecs;
 import dev.berth.schemas.WriterRole;
 
 /** A process's way to the ledger. */
-public record LedgerClient(Kafka kafka, Codecs codecs, Follower follower) {
+public record LedgerClient(Log log, Codecs codecs, Follower follower) {
     /** Claims the role's next epoch, which fences every earlier writer, and waits for the grant. */
     public Session open(ClusterId cluster, WriterRole role) throws InterruptedException {
         Session session = new Session(this, cluster, role);

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.Limits;
 import dev.berth.ledger.Sending;
-import dev.berth.ledger.Topics;
+import dev.berth.ledger.Topic;
 import dev.berth.ledger.wire.Avro;
 import dev.berth.schemas.ClaimEpoch;
 import dev.berth.schemas.ClusterRow;
@@ -46,7 +46,7 @@ public final class Session implements AutoCloseable {
 
     Session(LedgerClient client, ClusterId cluster, WriterRole role) {
         this.client = client;
-        this.producer = client.kafka().producer();
+        this.producer = client.log().kafka().producer();
         this.cluster = cluster;
         this.role = role;
     }
@@ -88,7 +88,13 @@ public final class Session implements AutoCloseable {
         for (List<Object> run : Avro.split(commands, Limits.BATCH_BYTES)) {
             Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
             byte[] record = client.codecs().commands().encode(new CommandBatch(cluster.name(), role, epoch, now, run));
-            Sending.await(producer, new ProducerRecord<>(Topics.COMMANDS, cluster.name(), record));
+            Sending.await(
+                    producer,
+                    new ProducerRecord<>(
+                            client.log().kafka().name(Topic.COMMANDS),
+                            client.log().partitionOf(cluster.name()),
+                            cluster.name(),
+                            record));
         }
     }
 

@@ -2,13 +2,10 @@ package dev.berth.ledger.streams;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.berth.core.Limits;
 import dev.berth.core.decide.StateMachine;
-import dev.berth.ledger.Topics;
-import dev.berth.ledger.wire.Avro;
-import dev.berth.ledger.wire.ChunkKey;
+import dev.berth.ledger.Topic;
+import dev.berth.ledger.wire.CheckpointChunks;
 import dev.berth.ledger.wire.Codecs;
-import dev.berth.schemas.CheckpointChunk;
 import dev.berth.schemas.CommandBatch;
 import dev.berth.schemas.Cursor;
 import dev.berth.schemas.EventBatch;
@@ -23,11 +20,11 @@ import java.util.Set;
 final class ClusterLedger {
 
     private static final Cursor NEW_CLUSTER =
-            new Cursor(new LogHead(0L, ByteBuffer.allocate(0), 0L), StateMachine.NEVER_SEEN, -1L, 0L);
+            new Cursor(new LogHead(0L, ByteBuffer.allocate(0), 0L), StateMachine.NEVER_SEEN, -1L, 0L, -1);
 
     /** Writes a record to one of the ledger's topics, in the current transaction. */
     interface Output {
-        void write(String topic, String key, byte[] value, long timestamp);
+        void write(Topic topic, String key, byte[] value, long timestamp);
     }
 
     private final String cluster;
@@ -40,25 +37,37 @@ final class ClusterLedger {
     /** Events of any cluster that this one's partition has had since its checkpoint, as far as this process knows. */
     private long checkpointAge;
 
-    ClusterLedger(String cluster, Codecs codecs, RowStore rows, Output output) {
+    ClusterLedger(String cluster, Codecs codecs, RowStore rows, RowStore.Loaded loaded, Output output) {
         this.cluster = cluster;
         this.codecs = codecs;
         this.rows = rows;
         this.output = output;
-        RowStore.Loaded loaded = rows.load();
+
         cursor = requireNonNullElse(loaded.cursor(), NEW_CLUSTER);
         machine = new StateMachine(loaded.state(), cursor.getClock());
         checkpointAge = cursor.getHead().getSequence() - cursor.getCheckpointSequence();
     }
 
-    /** Returns how many events it appended. */
-    long handle(CommandBatch batch, long offset, long wallClockMillis) {
-        if (offset <= cursor.getCommandOffset()) {
-            return 0; // The group's offsets expired, and Streams has started the topic over.
-        }
+    /** False for a command that Streams reads again, as it does when the group's offsets have expired. */
+    boolean isNew(long offset) {
+        return offset > cursor.getCommandOffset();
+    }
+
+    /** Writes nothing. If it throws, this ledger is spoilt, and the store is not. */
+    BatchJournal decide(CommandBatch batch) {
         BatchJournal journal = new BatchJournal();
         machine.handle(batch, journal);
+        return journal;
+    }
 
+    BatchJournal startOver(String reason) {
+        BatchJournal journal = new BatchJournal();
+        machine.startOver("after event " + cursor.getHead().getSequence(), reason, journal);
+        return journal;
+    }
+
+    /** Returns how many events it appended. */
+    long commit(BatchJournal journal, long offset, long wallClockMillis) {
         LedgerClock clock = machine.clock();
         LogHead head = cursor.getHead();
         long timestamp = Math.max(wallClockMillis, head.getRecordTimestamp());
@@ -66,18 +75,22 @@ final class ClusterLedger {
             byte[] record = codecs.events()
                     .encode(new EventBatch(
                             cluster, head.getSequence() + 1, offset, head.getHash(), clock.getNow(), events));
-            output.write(Topics.EVENTS, cluster, record, timestamp);
+            output.write(Topic.EVENTS, cluster, record, timestamp);
             head = new LogHead(
                     head.getSequence() + events.size(), codecs.events().hash(record), timestamp);
         }
         if (!clock.getLastSeen().equals(cursor.getClock().getLastSeen())) {
             byte[] record = codecs.heartbeats().encode(new Heartbeat(cluster, clock.getLastSeen()));
-            output.write(Topics.HEARTBEATS, cluster, record, timestamp);
+            output.write(Topic.HEARTBEATS, cluster, record, timestamp);
         }
         long appended = head.getSequence() - cursor.getHead().getSequence();
-        cursor = new Cursor(head, clock, offset, cursor.getCheckpointSequence());
+        cursor = new Cursor(head, clock, offset, cursor.getCheckpointSequence(), rowCount());
         rows.save(machine.state(), journal.changedRows(), cursor);
         return appended;
+    }
+
+    boolean hasEvents() {
+        return cursor.getHead().getSequence() > 0;
     }
 
     int rowCount() {
@@ -90,24 +103,17 @@ final class ClusterLedger {
 
     /** The first events get one at once: followers learn from checkpoints which clusters exist. */
     boolean checkpointIsDue(long age) {
-        return cursor.getHead().getSequence() > 0 && (cursor.getCheckpointSequence() == 0 || checkpointAge >= age);
+        return hasEvents() && (cursor.getCheckpointSequence() == 0 || checkpointAge >= age);
     }
 
     void checkpoint(long wallClockMillis) {
         long timestamp = Math.max(wallClockMillis, cursor.getHead().getRecordTimestamp());
         LogHead head =
                 new LogHead(cursor.getHead().getSequence(), cursor.getHead().getHash(), timestamp);
-        cursor = new Cursor(head, cursor.getClock(), cursor.getCommandOffset(), head.getSequence());
+        cursor = new Cursor(head, cursor.getClock(), cursor.getCommandOffset(), head.getSequence(), rowCount());
         rows.save(machine.state(), Set.of(), cursor);
         checkpointAge = 0;
-        List<List<Object>> chunks = Avro.split(machine.state().rows(), Limits.BATCH_BYTES);
-        for (int index = 0; index < chunks.size(); index++) {
-            CheckpointChunk chunk = new CheckpointChunk(cluster, head, index, chunks.size(), chunks.get(index));
-            output.write(
-                    Topics.CHECKPOINTS,
-                    new ChunkKey(cluster, index).toString(),
-                    codecs.checkpoints().encode(chunk),
-                    timestamp);
-        }
+        CheckpointChunks.of(cluster, head, machine.state(), codecs.checkpoints())
+                .forEach((key, chunk) -> output.write(Topic.CHECKPOINTS, key, chunk, timestamp));
     }
 }

@@ -24,14 +24,14 @@ import org.slf4j.LoggerFactory;
  * A broker that is killed in the middle of a transaction can forget it and leave its records without a marker, which
  * holds every committed reader back for ever. Nobody has read such records, so they are aborted and decided again.
  */
-final class HangingTransactions {
+public final class HangingTransactions {
     private static final Logger LOG = LoggerFactory.getLogger(HangingTransactions.class);
     private static final Set<TransactionState> OVER =
             Set.of(TransactionState.EMPTY, TransactionState.COMPLETE_COMMIT, TransactionState.COMPLETE_ABORT);
 
     private HangingTransactions() {}
 
-    static void abort(Kafka kafka) {
+    public static void abort(Kafka kafka) {
         try (Admin admin = kafka.admin()) {
             Set<Long> forgotten = producersWithNoTransaction(admin);
             Set<String> topics = admin.listTopics(new ListTopicsOptions().listInternal(true))

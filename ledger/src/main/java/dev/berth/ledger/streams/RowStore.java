@@ -21,7 +21,11 @@ final class RowStore {
 
     private static final String CURSORS = SEPARATOR + "CURSOR" + SEPARATOR;
 
-    record Loaded(ClusterState state, @Nullable Cursor cursor) {}
+    record Loaded(ClusterState state, @Nullable Cursor cursor) {
+        boolean isWhole() {
+            return cursor != null && (cursor.getRows() < 0 || cursor.getRows() == state.rowCount());
+        }
+    }
 
     private final KeyValueStore<String, byte[]> store;
     private final Codec<StoredRow> codec;
@@ -54,14 +58,26 @@ final class RowStore {
                 state, cursor == null ? null : (Cursor) codec.decode(cursor).getRow());
     }
 
-    void save(ClusterState state, Set<RowKey> changed, Cursor cursor) {
-        for (RowKey key : changed) {
-            SpecificRecord row = state.row(key);
-            // A put of null deletes, without the read that delete() makes for its result.
-            store.put(
-                    prefix + key.kind() + SEPARATOR + key.name() + SEPARATOR + key.id(),
-                    row == null ? null : codec.encode(new StoredRow(row)));
+    /** In place of whatever rows it has. */
+    void replace(ClusterState state) {
+        List<String> stale = new ArrayList<>();
+        try (KeyValueIterator<String, byte[]> rows = store.prefixScan(prefix, new StringSerializer())) {
+            rows.forEachRemaining(row -> stale.add(row.key));
         }
+        stale.forEach(key -> store.put(key, null));
+        ClusterState keys = new ClusterState();
+        state.rows().forEach(row -> put(keys.put(row), row));
+    }
+
+    private void put(RowKey key, @Nullable SpecificRecord row) {
+        // A put of null deletes, without the read that delete() makes for its result.
+        store.put(
+                prefix + key.kind() + SEPARATOR + key.name() + SEPARATOR + key.id(),
+                row == null ? null : codec.encode(new StoredRow(row)));
+    }
+
+    void save(ClusterState state, Set<RowKey> changed, Cursor cursor) {
+        changed.forEach(key -> put(key, state.row(key)));
         store.put(cursorKey, codec.encode(new StoredRow(cursor)));
     }
 }

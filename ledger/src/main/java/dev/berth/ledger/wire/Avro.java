@@ -15,7 +15,7 @@ import org.apache.avro.util.ClassSecurityValidator;
 
 /** Avro bodies of the generated types. */
 public final class Avro {
-    static final SpecificData MODEL = new SpecificData();
+    public static final SpecificData MODEL = new SpecificData();
 
     static {
         // Avro loads no class that a schema names unless told to trust it.

@@ -2,37 +2,35 @@ package dev.berth.ledger.wire;
 
 import dev.berth.ledger.LedgerException;
 import java.io.ByteArrayOutputStream;
-import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Schema;
-import org.apache.avro.SchemaNormalization;
-import org.apache.avro.io.DatumReader;
-import org.apache.avro.io.DecoderFactory;
-import org.apache.avro.specific.SpecificDatumReader;
 import org.apache.avro.specific.SpecificRecord;
 
 /** Confluent's wire format for one type: a zero byte, a four-byte schema id, then the Avro body. Thread-safe. */
 public final class Codec<T extends SpecificRecord> {
-    private static final int HEADER_BYTES = 5;
-
-    private record Written<T>(DatumReader<T> reader, long fingerprint) {}
+    public static final int HEADER_BYTES = 5;
 
     private final SchemaCatalog catalog;
     private final Schema schema;
     private final byte[] header;
     private final Map<Integer, Written<T>> byId = new ConcurrentHashMap<>();
 
-    public Codec(SchemaCatalog catalog, Schema schema) {
+    Codec(SchemaCatalog catalog, String subject, Schema schema) {
         this.catalog = catalog;
         this.schema = schema;
-        this.header = ByteBuffer.allocate(HEADER_BYTES)
+        int id = catalog.idOf(subject, schema.toString());
+        this.header = frame(id, new byte[0]);
+        byId.put(id, new Written<>(schema.toString(), schema));
+    }
+
+    public static byte[] frame(int id, byte[] body) {
+        return ByteBuffer.allocate(HEADER_BYTES + body.length)
                 .put((byte) 0)
-                .putInt(catalog.idOf(schema))
+                .putInt(id)
+                .put(body)
                 .array();
     }
 
@@ -45,39 +43,26 @@ public final class Codec<T extends SpecificRecord> {
 
     /** Reads a record of this or any earlier version of the schema. */
     public T decode(byte[] record) {
-        DatumReader<T> reader = written(record).reader();
-        try {
-            return reader.read(
-                    null, DecoderFactory.get().binaryDecoder(record, HEADER_BYTES, record.length - HEADER_BYTES, null));
-        } catch (IOException | RuntimeException e) {
-            throw new LedgerException("a record is not a valid " + schema.getName() + ": " + e, e);
-        }
+        return written(record).decode(record, HEADER_BYTES);
     }
 
-    /** Covers the body and its schema's CRC-64-AVRO fingerprint, but not the id, which differs between registries. */
     public ByteBuffer hash(byte[] record) {
-        try {
-            MessageDigest digest = MessageDigest.getInstance("SHA-256");
-            digest.update(ByteBuffer.allocate(Long.BYTES)
-                    .order(ByteOrder.LITTLE_ENDIAN)
-                    .putLong(written(record).fingerprint())
-                    .array());
-            digest.update(record, HEADER_BYTES, record.length - HEADER_BYTES);
-            return ByteBuffer.wrap(digest.digest());
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("every JDK has SHA-256", e);
-        }
+        return written(record).hash(record, HEADER_BYTES);
     }
 
-    private Written<T> written(byte[] record) {
+    public Written<T> written(byte[] record) {
         if (record.length < HEADER_BYTES || record[0] != 0) {
             throw new LedgerException("a record is not in Confluent's wire format");
         }
         return byId.computeIfAbsent(ByteBuffer.wrap(record).getInt(1), id -> {
-            Schema writer = catalog.schemaOf(id);
-            return new Written<>(
-                    new SpecificDatumReader<>(writer, schema, Avro.MODEL),
-                    SchemaNormalization.parsingFingerprint64(writer));
+            String text = catalog.schemaOf(id)
+                    .orElseThrow(
+                            () -> new LedgerException("a record names the schema " + id + ", which is not registered"));
+            try {
+                return new Written<>(text, schema);
+            } catch (AvroRuntimeException e) {
+                throw new LedgerException("a record names the schema " + id + ", which is not Avro", e);
+            }
         });
     }
 }
