@@ -2,9 +2,11 @@ package dev.berth.app;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.berth.app.rig.Audit;
 import dev.berth.app.rig.BerthProcess;
 import dev.berth.app.rig.Child;
 import dev.berth.app.rig.ControlPlane;
+import dev.berth.app.rig.Kubelets;
 import dev.berth.app.rig.MockRegistry;
 import dev.berth.app.rig.Scene;
 import dev.berth.app.rig.SecureBroker;
@@ -13,6 +15,7 @@ import dev.berth.kube.Pods;
 import dev.berth.simulator.MockNode;
 import dev.berth.simulator.MockPod;
 import dev.berth.simulator.Plugin;
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -20,7 +23,12 @@ import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.IntFunction;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.resource.ResourceType;
@@ -116,12 +124,13 @@ class FleetIT {
     void standbysTakeOverAndASilentClusterKeepsItsHoldings() throws IOException {
         westIngest.close();
         BerthProcess secondHub = process("hub", "ledger,api").launch();
-        member(east, "east", "ingest,scheduler").awaitReady();
+        BerthProcess standby = member(east, "east", "ingest,scheduler").awaitReady();
         secondHub.awaitReady();
 
         eastLeader.close();
         hub.close();
         hub = secondHub;
+        eastLeader = standby;
 
         awaitBound(east, "after", 3);
         awaitHoldings(hub, "east/after 3", "east/p 1", "west/p 3");
@@ -185,6 +194,89 @@ class FleetIT {
                 earlyHead.replaceFirst(":.*", ":" + "0".repeat(64)));
         assertThat(forged.output()).contains("FAULT east: no batch ends at event");
         assertThat(forged.awaitExit()).isOne();
+        moved.close();
+    }
+
+    @Test
+    @Order(5)
+    void r02TheStandbyTakesOverFromALeaderThatIsKilledOrPaused() throws IOException {
+        try (Kubelets kubelets = new Kubelets(east)) {
+            for (String signal : List.of("KILL", "STOP")) {
+                String node = signal.toLowerCase(Locale.ROOT);
+                IntFunction<Pod> whole = i -> new MockPod("default", node + "-" + i)
+                        .share(Scene.CARD_MIB)
+                        .pinTo(node)
+                        .build();
+                Supplier<Map<String, Set<String>>> cards = () -> kubelets.mirror().podsOn(node).stream()
+                        .filter(kubelets::gotItsOwnCards)
+                        .collect(Collectors.toMap(
+                                Pods::key, pod -> Audit.shares(pod).keySet()));
+                BerthProcess standby = member(east, "east", "ingest,scheduler");
+                east.createAll(List.of(
+                        new MockNode(node, Plugin.HAMI_2_10)
+                                .cards(4, Scene.CARD_MIB)
+                                .build(),
+                        whole.apply(0),
+                        whole.apply(1),
+                        whole.apply(2)));
+                Waiting.eventually(() -> assertThat(cards.get()).hasSize(3));
+                Map<String, Set<String>> first = cards.get();
+                standby.awaitReady();
+                double bindsBefore = eastLeader.metric("berth_binds_total");
+
+                eastLeader.child().signal(signal);
+                east.createAll(List.of(whole.apply(3), whole.apply(4)));
+                Waiting.eventually(() -> assertThat(cards.get()).hasSize(4));
+                if (signal.equals("STOP")) {
+                    BerthProcess woken = eastLeader;
+                    woken.child().signal("CONT");
+                    Waiting.eventually(() -> assertThat(woken.child().output())
+                            .containsPattern("(?s)Stopped placing pods.*Standing by"));
+                    assertThat(woken.metric("berth_binds_total")).isEqualTo(bindsBefore);
+                }
+
+                assertThat(kubelets.mirror().podsOn(node)).hasSize(4);
+                assertThat(cards.get()).containsAllEntriesOf(first);
+                assertThat(cards.get().values()).doesNotHaveDuplicates();
+                eastLeader = standby;
+            }
+            assertThat(kubelets.misdeliveries()).isEmpty();
+        }
+    }
+
+    @Test
+    @Order(6)
+    void afterEtcdIsRestoredAPodThatWasBoundSinceIsBoundAgainAndOneThatIsGoneIsFreed() throws IOException {
+        Pod waiting = east.admin()
+                .resource(new MockPod("default", "waiting")
+                        .gpus(1)
+                        .pinTo("closed")
+                        .build())
+                .create();
+        Node node =
+                new MockNode("closed", Plugin.STOCK).cards(2, Scene.CARD_MIB).build();
+        node.getSpec().setUnschedulable(true);
+        east.createAll(List.of(node));
+        Path backup = east.backUp();
+        east.merge(node, "", "{\"spec\": {\"unschedulable\": false}}");
+        east.createAll(
+                List.of(new MockPod("default", "lost").gpus(1).pinTo("closed").build()));
+        Waiting.eventually(() -> assertThat(hub.list("allocations?node=closed"))
+                .filteredOn(item -> item.path("bound").asBoolean())
+                .hasSize(2));
+
+        east.restore(
+                backup,
+                () -> Waiting.eventually(() -> assertThat(
+                                hub.list("clusters").get(0).path("reconciled").asBoolean())
+                        .isFalse()));
+        Waiting.eventually(() -> assertThat(hub.list("allocations?node=closed")).isEmpty());
+        east.merge(node, "", "{\"spec\": {\"unschedulable\": false}}");
+
+        Waiting.eventually(
+                () -> assertThat(Pods.nodeOf(east.admin().resource(waiting).require()))
+                        .isEqualTo("closed"));
+        succeed("verify", "--server", hub.url());
     }
 
     private <T extends AutoCloseable> T own(T part) {

@@ -22,7 +22,7 @@ import picocli.CommandLine.Option;
         showDefaultValues = true,
         description = "Measures Berth beside kube-scheduler on fresh control planes, then the hand-off on one node.")
 public final class Bench implements Callable<Integer> {
-    private static final String ROWS = "backlog,live,constraints,misfits,dra-500,dra-2000,gang,hand-off";
+    private static final String ROWS = "backlog,live,constraints,misfits,dra-500,dra-2000,gang,failover,hand-off";
     private static final int SHARES = 40;
 
     /** Half of the smaller cluster's devices. */
@@ -97,6 +97,11 @@ public final class Bench implements Callable<Integer> {
                     GangBenchmark.MEMBERS,
                     millis(gang.decisions()),
                     millis(gang.binds()));
+        }
+        if (rows.contains("failover")) {
+            new FailoverBenchmark(folder)
+                    .run(runs)
+                    .forEach((what, times) -> System.out.printf("failover     %s: %s ms%n", what, millis(times)));
         }
         if (rows.contains("hand-off")) {
             List<Duration> times = new ArrayList<>();

@@ -1,6 +1,7 @@
 package dev.berth.app.rig;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -98,6 +99,13 @@ public final class Child implements AutoCloseable {
     public int terminate() {
         process.destroy();
         return awaitExit();
+    }
+
+    /** Takes a name such as STOP. */
+    public void signal(String name) {
+        assertThat(new Child(log.getParent(), Map.of(), List.of("bash", "-c", "kill -" + name + " " + pid()))
+                        .awaitExit())
+                .isZero();
     }
 
     /** Sends SIGKILL. */

@@ -56,7 +56,8 @@ public final class ControlPlane implements AutoCloseable {
     private final Path folder;
     private final int etcdPort = Child.freePort();
     private final int port = Child.freePort();
-    private final Child etcd;
+    private final List<Object> etcdCommand;
+    private Child etcd;
     private final List<Object> command;
     private final List<Child> controllers = new ArrayList<>();
     private Child apiServer;
@@ -68,17 +69,15 @@ public final class ControlPlane implements AutoCloseable {
         folder = Files.createTempDirectory(parent, "control-plane-");
         String etcdUrl = "http://127.0.0.1:" + etcdPort;
         String peerUrl = "http://127.0.0.1:" + Child.freePort();
-        etcd = new Child(
-                folder,
-                Map.of(),
-                List.of(
-                        etcdProgram,
-                        "--data-dir=" + folder.resolve("etcd"),
-                        "--listen-client-urls=" + etcdUrl,
-                        "--advertise-client-urls=" + etcdUrl,
-                        "--listen-peer-urls=" + peerUrl,
-                        "--initial-advertise-peer-urls=" + peerUrl,
-                        "--initial-cluster=default=" + peerUrl));
+        etcdCommand = List.of(
+                etcdProgram,
+                "--data-dir=" + folder.resolve("etcd"),
+                "--listen-client-urls=" + etcdUrl,
+                "--advertise-client-urls=" + etcdUrl,
+                "--listen-peer-urls=" + peerUrl,
+                "--initial-advertise-peer-urls=" + peerUrl,
+                "--initial-cluster=default=" + peerUrl);
+        etcd = new Child(folder, Map.of(), etcdCommand);
         Path tokens = Files.write(
                 folder.resolve("tokens.csv"),
                 Stream.of(User.values())
@@ -132,6 +131,26 @@ public final class ControlPlane implements AutoCloseable {
         apiServer.close();
         launch(extraFlags);
         apiServer.awaitUp(() -> "ok".equals(admin.raw("/readyz")));
+    }
+
+    /** A copy of etcd's files, as of one moment. */
+    public Path backUp() throws IOException {
+        Path backup = Files.createTempDirectory(folder, "backup-").resolve("etcd");
+        etcd.signal("STOP");
+        assertThat(new Child(folder, Map.of(), List.of("cp", "-a", folder.resolve("etcd"), backup)).awaitExit())
+                .isZero();
+        etcd.signal("CONT");
+        return backup;
+    }
+
+    public void restore(Path backup, Runnable whileDown) throws IOException {
+        apiServer.close();
+        etcd.close();
+        whileDown.run();
+        Files.move(folder.resolve("etcd"), backup.resolveSibling("replaced"));
+        Files.move(backup, folder.resolve("etcd"));
+        etcd = new Child(folder, Map.of(), etcdCommand);
+        restart();
     }
 
     /** The real controller that makes claims from templates, and frees those whose pods have ended. */

@@ -38,7 +38,18 @@ final class PodDecisions {
         Holding holding = row == null ? null : row.getHolding();
         String node = report.getNode();
         if (holding != null && holding.getBound() && node == null) {
-            return List.of(); // No pod is ever unbound, so this report is older than what the ledger knows.
+            // No pod is ever unbound, so this report is old, or else etcd was restored. Only a new list can show that.
+            // The pod then keeps its room, and the binder finds out which.
+            Holding reserved = new Holding(
+                    holding.getNode(),
+                    holding.getGrants(),
+                    holding.getVolumes(),
+                    holding.getCertainty(),
+                    holding.getSince(),
+                    false);
+            return state.header().getSynced()
+                    ? List.of()
+                    : List.of(new PodObserved(pod), new Adopted(pod.getUid(), reserved));
         }
         List<SpecificRecord> events = new ArrayList<>(2);
         if (row == null || !row.getPod().equals(pod)) {
