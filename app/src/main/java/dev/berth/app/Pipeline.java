@@ -79,8 +79,9 @@ public final class Pipeline implements AutoCloseable {
     /** The target is the cluster that its writers serve, if it has any. */
     public LedgerClient start(@Nullable Target target) {
         Set<Role> roles = settings.roles();
-        Log log = settings.storage().open(() -> requireNonNull(folder), this::own);
+        Log log = settings.storage().open(folder != null || target != null, () -> requireNonNull(folder), this::own);
         try {
+            log.checkNoImportIsUnderWay();
             Codecs codecs = Codecs.of(log);
             Ledger ledger = !roles.contains(Role.LEDGER)
                     ? null

@@ -21,7 +21,7 @@ public record Storage(
         int partitions,
         RegistryCatalog.@Nullable Address registry) {
     /** The broker, if it starts one, is given to {@code owner} to close. */
-    public Log open(Supplier<DataFolder> folder, Consumer<AutoCloseable> owner) {
+    public Log open(boolean toWrite, Supplier<DataFolder> folder, Consumer<AutoCloseable> owner) {
         Map<String, String> settings = connection;
         if (settings == null) {
             EmbeddedBroker broker =
@@ -29,7 +29,8 @@ public record Storage(
             owner.accept(broker);
             settings = broker.kafka().connection();
         }
-        return Log.open(new Kafka(settings, prefix), partitions, registry);
+        Kafka kafka = new Kafka(settings, prefix);
+        return toWrite ? Log.open(kafka, partitions, registry) : Log.openToRead(kafka, registry);
     }
 
     /** The settings hold passwords. */

@@ -90,11 +90,11 @@ class FleetIT {
     @Test
     @Order(1)
     void whatKeepsAProcessFromItsLedgerIsNamedAndNoPasswordIs() throws IOException {
-        assertThat(refusal(process("member", "api"))).contains("fleet.commands does not exist", "may not create it");
+        assertThat(refusal(process("member", "ledger"))).contains("fleet.commands does not exist", "may not create it");
         assertThat(refusal(process("nobody", "api")))
                 .contains("Authentication failed")
                 .doesNotContain(broker.password());
-        assertThat(refusal(process("hub", "api"))).contains("would not register", "`berth schemas`");
+        assertThat(refusal(process("hub", "ledger"))).contains("would not register", "`berth schemas`");
 
         new JsonMapper()
                 .readTree(BerthProcess.run(folder, Map.of(), "schemas", "--topic-prefix", "fleet.")
@@ -184,6 +184,20 @@ class FleetIT {
                         Stream.of("verify", "--server", moved.url()),
                         heads.lines().map(head -> "--expect=" + head))
                 .toArray());
+        Path ahead = folder.resolve("ahead.avro");
+        succeed("export", "--server", moved.url(), ahead);
+        assertThat(BerthProcess.run(
+                                folder,
+                                Map.of(),
+                                "export",
+                                "--server",
+                                hub.url(),
+                                "--after",
+                                ahead,
+                                folder.resolve("none.avro"))
+                        .output())
+                .contains("Are the --after files of this ledger?");
+        assertThat(folder.resolve("none.avro")).doesNotExist();
         Child forged = BerthProcess.run(
                 folder,
                 Map.of(),

@@ -66,6 +66,7 @@ import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** The ledger's Kafka side, on a real broker and RocksDB. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -252,30 +253,51 @@ class LedgerIT {
         return reasons;
     }
 
-    @Test
-    void aLostChangelogIsBuiltAgainFromTheEvents() throws Exception {
-        try (Session session = ingest("rebuilt")) {
+    @ParameterizedTest
+    @EnumSource(
+            value = Topic.class,
+            names = {"CHANGELOG", "COMMANDS"})
+    void aLostTopicThatIsNoHistoryIsMadeUpFor(Topic lost) throws Exception {
+        String cluster = "lost " + lost;
+        try (Session session = ingest(cluster)) {
             session.send(pods(0, 3));
-            awaitPending("rebuilt", 3);
+            awaitPending(cluster, 3);
         }
         ledger.close();
-        try (Admin admin = kafka.admin()) {
-            admin.deleteTopics(List.of(kafka.name(Topic.CHANGELOG))).all().get();
-            eventually(() -> assertThat(admin.listTopics().names().get()).doesNotContain(kafka.name(Topic.CHANGELOG)));
-        }
+        delete(kafka.name(lost));
         log = Log.open(kafka, 1, null);
         ledger = new Ledger(log, codecs, folder.resolve("state"), "test", true, failures::add);
 
         Waiting.within(Duration.ofMinutes(1))
                 .ignoreException(Session.Superseded.class)
                 .until(() -> {
-                    try (Session session = ingest("rebuilt")) {
+                    try (Session session = ingest(cluster)) {
                         session.send(List.of(new EndPod("uid-0", EndReason.DELETED)));
                         return true;
                     }
                 });
 
-        awaitPending("rebuilt", 2);
+        awaitPending(cluster, 2);
+    }
+
+    @Test
+    void refusesToRunWithoutItsEventsOrInTheMiddleOfAnImport() throws Exception {
+        Kafka other = new Kafka(kafka.connection(), "emptied.");
+        Log importing = Log.open(other, 1, null);
+        importing.markImport(true);
+        assertThatThrownBy(importing::checkNoImportIsUnderWay).hasMessageContaining("has not finished");
+
+        delete(other.name(Topic.EVENTS));
+
+        assertThatThrownBy(() -> Log.open(other, 1, null))
+                .hasMessageContaining("emptied.events is not the topic that the ledger was made with");
+    }
+
+    private void delete(String topic) throws Exception {
+        try (Admin admin = kafka.admin()) {
+            admin.deleteTopics(List.of(topic)).all().get();
+            eventually(() -> assertThat(admin.listTopics().names().get()).doesNotContain(topic));
+        }
     }
 
     @ParameterizedTest
@@ -315,6 +337,8 @@ class LedgerIT {
         }
         eventually(() -> assertThatThrownBy(() -> Log.open(other, 1, null))
                 .hasMessageContaining("was made with 1 partitions, and its topics now have 2"));
+
+        assertThat(Log.openToRead(other, null).layout().partitions()).isOne();
 
         Kafka newer = new Kafka(kafka.connection(), "newer.");
         Topics.ensure(newer, 1);

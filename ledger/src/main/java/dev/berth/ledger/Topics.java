@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.berth.core.Limits;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -33,8 +34,12 @@ public final class Topics {
     private static final int REPLICAS = 3;
     private static final int TIMEOUT_MILLIS = 30_000;
 
-    /** {@code stateId} changes if the changelog is made anew, after which no local copy of it is any good. */
-    public record Layout(int partitions, String stateId) {}
+    /** A topic that is deleted and made anew has another id. */
+    public record Layout(int partitions, Map<Topic, String> ids) {
+        public String idOf(Topic topic) {
+            return requireNonNull(ids.get(topic));
+        }
+    }
 
     private Topics() {}
 
@@ -59,15 +64,15 @@ public final class Topics {
                             .toList(),
                     partitions);
             List<String> faults = new ArrayList<>();
+            Map<Topic, String> ids = new EnumMap<>(Topic.class);
             for (Topic topic : Topic.values()) {
                 faults.addAll(faults(admin, topic, kafka.name(topic), partitions));
+                ids.put(topic, describe(admin, kafka.name(topic)).topicId().toString());
             }
             if (!faults.isEmpty()) {
                 throw new LedgerException("the ledger would not be safe in these topics: " + String.join("; ", faults));
             }
-            return new Layout(
-                    partitions,
-                    describe(admin, kafka.name(Topic.CHANGELOG)).topicId().toString());
+            return new Layout(partitions, ids);
         } catch (ExecutionException | KafkaException e) {
             throw kafka.failure(e);
         } catch (InterruptedException e) {

@@ -11,8 +11,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
@@ -50,6 +52,8 @@ final class ExportCommand implements Callable<Integer> {
         Map<String, Head> heads = new TreeMap<>();
         earlier.forEach(each -> Archive.read(each, entry -> heads.put(entry.cluster(), Head.of(entry))));
 
+        Set<Head> outdated = new HashSet<>(heads.values());
+        api.list("heads", Map.of()).path("items").forEach(item -> outdated.remove(VerifyCommand.headOf(item)));
         String after = heads.values().stream()
                 .map(head -> head.cluster() + "/" + head.sequence())
                 .collect(Collectors.joining("\n"));
@@ -59,7 +63,7 @@ final class ExportCommand implements Callable<Integer> {
                 try (OutputStream out = Files.newOutputStream(draft)) {
                     api.stream("export", Map.of("after", after), body -> body.transferTo(out));
                 }
-                checkWhole(draft, heads);
+                checkWhole(draft, heads, outdated);
                 try (FileChannel written = FileChannel.open(draft, StandardOpenOption.WRITE)) {
                     written.force(true);
                 }
@@ -74,8 +78,8 @@ final class ExportCommand implements Callable<Integer> {
         return 0;
     }
 
-    /** Moves the heads on. */
-    private static void checkWhole(Path draft, Map<String, Head> heads) {
+    /** Moves the heads on. One that is not the server's own must be among those that move. */
+    private static void checkWhole(Path draft, Map<String, Head> heads, Set<Head> outdated) {
         Archive.read(draft, entry -> {
             Head last = heads.put(entry.cluster(), Head.of(entry));
             if (!Sha256.hex(entry.batch().getPreviousHash()).equals(last == null ? "" : last.hash())) {
@@ -83,5 +87,11 @@ final class ExportCommand implements Callable<Integer> {
                         + (last == null ? "its first event" : last) + ". Are the --after files of this ledger?");
             }
         });
+        for (Head head : outdated) {
+            if (head.equals(heads.get(head.cluster()))) {
+                throw new Failure(
+                        "the server's log does not pass through " + head + ". Are the --after files of this ledger?");
+            }
+        }
     }
 }

@@ -29,7 +29,7 @@ final class ImportCommand implements Callable<Integer> {
         Deque<AutoCloseable> brokers = new ArrayDeque<>();
         try (DataFolder folder = storage.connection() == null ? DataFolder.open(options.dataDir()) : null) {
             try {
-                verified.into(storage.open(() -> requireNonNull(folder), brokers::push))
+                verified.into(storage.open(true, () -> requireNonNull(folder), brokers::push))
                         .forEach(head ->
                                 options.command.commandLine().getOut().println(Output.printable(head.toString())));
             } finally {

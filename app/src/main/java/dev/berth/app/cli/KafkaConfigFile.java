@@ -43,6 +43,9 @@ record KafkaConfigFile(
         }
         String basic = others.remove(BASIC);
         String bearer = others.remove(BEARER);
+        if (bearer != null && !bearer.matches("[!-~]+")) {
+            throw new IOException(file + ": " + BEARER + " has a character that no token has");
+        }
         String authorization = basic != null
                 ? "Basic " + Base64.getEncoder().encodeToString(basic.getBytes(UTF_8))
                 : bearer != null ? "Bearer " + bearer : null;

@@ -19,6 +19,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
+import tools.jackson.databind.JsonNode;
 
 @Command(
         name = "verify",
@@ -58,11 +59,7 @@ final class VerifyCommand implements Callable<Integer> {
             api.list("heads", Map.of())
                     .path("items")
                     .forEach(item -> expectations.add(new Verifier.Expectation(
-                            new Head(
-                                    item.path("cluster").asString(),
-                                    item.path("sequence").asLong(),
-                                    item.path("hash").asString()),
-                            item.path("state").asString())));
+                            headOf(item), item.path("state").asString())));
         }
         Verifier verifier = new Verifier(expectations);
         files.forEach(file -> Archive.read(file, verifier));
@@ -82,6 +79,13 @@ final class VerifyCommand implements Callable<Integer> {
                     api == null ? "" : ", and lead to the live state");
         }
         return verifier.faults().isEmpty() ? 0 : 1;
+    }
+
+    static Head headOf(JsonNode item) {
+        return new Head(
+                item.path("cluster").asString(),
+                item.path("sequence").asLong(),
+                item.path("hash").asString());
     }
 
     private Verifier.Expectation parse(String text) {

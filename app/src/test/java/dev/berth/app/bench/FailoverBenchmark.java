@@ -7,16 +7,19 @@ import dev.berth.simulator.MockNode;
 import dev.berth.simulator.MockPod;
 import dev.berth.simulator.Plugin;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.Admin;
 
 /** From a process's end until a pod created at that moment is bound, with a standby for it, on an external broker. */
 record FailoverBenchmark(Path folder) {
@@ -40,8 +43,10 @@ record FailoverBenchmark(Path folder) {
                 for (int round = 0; round < 2 * times; round++) {
                     for (Map.Entry<String, Deque<BerthProcess>> each : replicas.entrySet()) {
                         each.getValue().add(start(broker, plane, each.getKey()));
-                        // With one partition, the older replica of either kind is the one at work.
-                        BerthProcess active = each.getValue().pop();
+                        BerthProcess active = each.getKey().startsWith("ledger")
+                                ? activeLedger(broker, each.getValue())
+                                : each.getValue().getFirst();
+                        each.getValue().remove(active);
                         boolean clean = round % 2 == 0;
                         long start = System.nanoTime();
                         active.child().signal(clean ? "TERM" : "KILL");
@@ -59,6 +64,34 @@ record FailoverBenchmark(Path folder) {
             }
         }
         return results;
+    }
+
+    /** The one that has the partition, once the group has settled. */
+    private static BerthProcess activeLedger(SecureBroker broker, Collection<BerthProcess> both) throws Exception {
+        Thread.sleep(3000);
+        try (Admin admin = broker.admin()) {
+            String id =
+                    admin
+                            .describeConsumerGroups(List.of("berth.ledger"))
+                            .all()
+                            .get()
+                            .get("berth.ledger")
+                            .members()
+                            .stream()
+                            .filter(member ->
+                                    !member.assignment().topicPartitions().isEmpty())
+                            .findFirst()
+                            .orElseThrow()
+                            .groupInstanceId()
+                            .orElseThrow();
+            for (BerthProcess each : both) {
+                if (Files.readString(each.dataDir().resolve("berth.properties"))
+                        .contains("id=" + id.replaceFirst("-\\d+$", ""))) {
+                    return each;
+                }
+            }
+            throw new IllegalStateException("neither is " + id);
+        }
     }
 
     private BerthProcess start(SecureBroker broker, ControlPlane plane, String roles) throws IOException {

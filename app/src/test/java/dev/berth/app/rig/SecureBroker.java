@@ -102,13 +102,18 @@ public final class SecureBroker implements AutoCloseable {
         return Files.writeString(Files.createTempFile(folder, user, ".properties"), "\uFEFF" + lines);
     }
 
-    /** The name is a prefix if it ends in a dot. */
-    public void allow(String user, ResourceType type, String name, AclOperation... operations) throws Exception {
+    public Admin admin() {
         Map<String, Object> settings = new HashMap<>(client("admin"));
         settings.put(Kafka.SERVERS, address());
+        return Admin.create(settings);
+    }
+
+    /** The name is a prefix if it ends in a dot. */
+    public void allow(String user, ResourceType type, String name, AclOperation... operations) throws Exception {
+
         ResourcePattern resource =
                 new ResourcePattern(type, name, name.endsWith(".") ? PatternType.PREFIXED : PatternType.LITERAL);
-        try (Admin admin = Admin.create(settings)) {
+        try (Admin admin = admin()) {
             admin.createAcls(Stream.of(operations)
                             .map(operation -> new AclBinding(
                                     resource,

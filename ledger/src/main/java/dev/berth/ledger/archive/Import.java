@@ -50,6 +50,7 @@ public final class Import {
                     .map(head -> new Verifier.Expectation(head, null))
                     .toList());
         }
+        log.markImport(true);
         try (Producer<String, byte[]> producer = kafka.producer()) {
             files.forEach(file -> Archive.read(file, entry -> {
                 Head through = present.get(entry.cluster());
@@ -69,13 +70,14 @@ public final class Import {
             }));
             for (Verifier.Replayed each : verified.clusters()) {
                 String cluster = each.head().cluster();
-                CheckpointChunks.of(cluster, each.logHead(), each.state(), codecs.checkpoints())
+                CheckpointChunks.of(cluster, each.logHead(), each.at(), each.state(), codecs.checkpoints())
                         .forEach((key, chunk) -> Sending.await(
                                 producer,
                                 new ProducerRecord<>(
                                         kafka.name(Topic.CHECKPOINTS), log.partitionOf(cluster), key, chunk)));
             }
         }
+        log.markImport(false);
         return verified.clusters().stream().map(Verifier.Replayed::head).toList();
     }
 

@@ -43,6 +43,10 @@ public final class Verifier implements Consumer<Entry> {
             return head;
         }
 
+        Instant at() {
+            return at;
+        }
+
         LogHead logHead() {
             return new LogHead(head.sequence(), hash, timestamp);
         }

@@ -43,7 +43,8 @@ final class Checkpoints {
             long from = 0;
             if (first != null && state != null) {
                 LogHead head = first.getHead();
-                start.clusters().add(new FollowedCluster(cluster, state, head.getSequence(), head.getHash()));
+                start.clusters()
+                        .add(new FollowedCluster(cluster, state, head.getSequence(), head.getHash(), first.getAt()));
                 from = head.getRecordTimestamp();
             }
             start.readEventsFrom().merge(partition, from, Math::min);

@@ -15,9 +15,11 @@ public final class FollowedCluster {
     private long sequence;
     private boolean pastCheckpoint;
     private ByteBuffer hash;
+    private Instant at;
     private @Nullable Instant lastSeen;
 
-    FollowedCluster(String name, ClusterState state, long sequence, ByteBuffer hash) {
+    FollowedCluster(String name, ClusterState state, long sequence, ByteBuffer hash, Instant at) {
+        this.at = at;
         this.name = name;
         this.state = state;
         this.sequence = sequence;
@@ -25,7 +27,7 @@ public final class FollowedCluster {
     }
 
     static FollowedCluster empty(String name) {
-        return new FollowedCluster(name, new ClusterState(), 0, ByteBuffer.allocate(0));
+        return new FollowedCluster(name, new ClusterState(), 0, ByteBuffer.allocate(0), Instant.EPOCH);
     }
 
     public String name() {
@@ -47,10 +49,10 @@ public final class FollowedCluster {
 
     /** Of its last batch. */
     public ByteBuffer hash() {
-        return hash.asReadOnlyBuffer();
+        return hash.duplicate();
     }
 
-    public static void checkContinues(EventBatch batch, long sequence, ByteBuffer hash) {
+    private static void checkContinues(EventBatch batch, long sequence, ByteBuffer hash) {
         if (batch.getFirstSequence() != sequence + 1 || !batch.getPreviousHash().equals(hash)) {
             throw new LedgerException(
                     "the event log of cluster " + batch.getCluster() + " is broken: the batch at sequence "
@@ -58,8 +60,13 @@ public final class FollowedCluster {
         }
     }
 
-    void seen(Instant at) {
-        lastSeen = at;
+    /** The ledger's time, or the epoch after a checkpoint that does not tell it. */
+    Instant at() {
+        return at;
+    }
+
+    void seen(Instant when) {
+        lastSeen = when;
     }
 
     /** Returns false for a batch that the checkpoint already covers. */
@@ -71,6 +78,7 @@ public final class FollowedCluster {
         batch.getEvents().forEach(event -> Transitions.apply(state, event));
         sequence += batch.getEvents().size();
         hash = batchHash;
+        at = batch.getAt();
         pastCheckpoint = true;
         return true;
     }

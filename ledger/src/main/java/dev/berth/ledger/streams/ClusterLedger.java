@@ -1,8 +1,7 @@
 package dev.berth.ledger.streams;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.berth.core.decide.StateMachine;
+import dev.berth.core.state.ClusterState;
 import dev.berth.ledger.Topic;
 import dev.berth.ledger.wire.CheckpointChunks;
 import dev.berth.ledger.wire.Codecs;
@@ -12,15 +11,11 @@ import dev.berth.schemas.EventBatch;
 import dev.berth.schemas.Heartbeat;
 import dev.berth.schemas.LedgerClock;
 import dev.berth.schemas.LogHead;
-import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Set;
 
 /** Hosts one cluster's state machine: chains its events, checkpoints it, and keeps its rows stored. */
 final class ClusterLedger {
-
-    private static final Cursor NEW_CLUSTER =
-            new Cursor(new LogHead(0L, ByteBuffer.allocate(0), 0L), StateMachine.NEVER_SEEN, -1L, 0L, -1);
 
     /** Writes a record to one of the ledger's topics, in the current transaction. */
     interface Output {
@@ -37,14 +32,14 @@ final class ClusterLedger {
     /** Events of any cluster that this one's partition has had since its checkpoint, as far as this process knows. */
     private long checkpointAge;
 
-    ClusterLedger(String cluster, Codecs codecs, RowStore rows, RowStore.Loaded loaded, Output output) {
+    ClusterLedger(String cluster, Codecs codecs, RowStore rows, ClusterState state, Cursor cursor, Output output) {
         this.cluster = cluster;
         this.codecs = codecs;
         this.rows = rows;
         this.output = output;
 
-        cursor = requireNonNullElse(loaded.cursor(), NEW_CLUSTER);
-        machine = new StateMachine(loaded.state(), cursor.getClock());
+        this.cursor = cursor;
+        machine = new StateMachine(state, cursor.getClock());
         checkpointAge = cursor.getHead().getSequence() - cursor.getCheckpointSequence();
     }
 
@@ -84,7 +79,7 @@ final class ClusterLedger {
             output.write(Topic.HEARTBEATS, cluster, record, timestamp);
         }
         long appended = head.getSequence() - cursor.getHead().getSequence();
-        cursor = new Cursor(head, clock, offset, cursor.getCheckpointSequence(), rowCount());
+        cursor = new Cursor(head, clock, offset, cursor.getCheckpointSequence(), rowCount(), cursor.getCommandsId());
         rows.save(machine.state(), journal.changedRows(), cursor);
         return appended;
     }
@@ -110,10 +105,16 @@ final class ClusterLedger {
         long timestamp = Math.max(wallClockMillis, cursor.getHead().getRecordTimestamp());
         LogHead head =
                 new LogHead(cursor.getHead().getSequence(), cursor.getHead().getHash(), timestamp);
-        cursor = new Cursor(head, cursor.getClock(), cursor.getCommandOffset(), head.getSequence(), rowCount());
+        cursor = new Cursor(
+                head,
+                cursor.getClock(),
+                cursor.getCommandOffset(),
+                head.getSequence(),
+                rowCount(),
+                cursor.getCommandsId());
         rows.save(machine.state(), Set.of(), cursor);
         checkpointAge = 0;
-        CheckpointChunks.of(cluster, head, machine.state(), codecs.checkpoints())
+        CheckpointChunks.of(cluster, head, cursor.getClock().getNow(), machine.state(), codecs.checkpoints())
                 .forEach((key, chunk) -> output.write(Topic.CHECKPOINTS, key, chunk, timestamp));
     }
 }

@@ -5,6 +5,7 @@ import dev.berth.ledger.Kafka;
 import dev.berth.ledger.LedgerException;
 import dev.berth.ledger.Log;
 import dev.berth.ledger.Topic;
+import dev.berth.ledger.client.Rebuilds;
 import dev.berth.ledger.wire.ChunkKey;
 import dev.berth.ledger.wire.Codecs;
 import java.io.IOException;
@@ -54,7 +55,7 @@ public final class Ledger implements AutoCloseable {
             Log log, Codecs codecs, Path stateDir, String instanceId, boolean alone, Consumer<Throwable> onFailure) {
         loadRocksDb(stateDir);
         this.alone = alone;
-        stateId = log.layout().stateId();
+        stateId = log.layout().idOf(Topic.CHANGELOG);
         cleanStop = stateDir.resolve("stopped-cleanly");
         dropStoresInDoubt(stateDir.resolve(applicationOf(log.kafka())));
         streams = new KafkaStreams(topology(log, codecs), settings(log.kafka(), stateDir, instanceId, alone));
@@ -122,13 +123,14 @@ public final class Ledger implements AutoCloseable {
     }
 
     private static Topology topology(Log log, Codecs codecs) {
+        Rebuilds rebuilds = new Rebuilds(log, codecs);
         Topology topology = new Topology()
                 .addSource(
                         "commands",
                         new StringDeserializer(),
                         new ByteArrayDeserializer(),
                         log.kafka().name(Topic.COMMANDS))
-                .addProcessor("ledger", () -> new LedgerProcessor(log, codecs), "commands")
+                .addProcessor("ledger", () -> new LedgerProcessor(log, codecs, rebuilds), "commands")
                 .addStateStore(
                         Stores.keyValueStoreBuilder(
                                 Stores.persistentKeyValueStore(LedgerProcessor.STORE),

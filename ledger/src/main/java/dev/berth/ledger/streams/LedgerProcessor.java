@@ -9,9 +9,12 @@ import dev.berth.ledger.ClusterNames;
 import dev.berth.ledger.LedgerException;
 import dev.berth.ledger.Log;
 import dev.berth.ledger.Topic;
+import dev.berth.ledger.client.Rebuilds;
 import dev.berth.ledger.wire.Codecs;
 import dev.berth.ledger.wire.SchemaCatalog;
 import dev.berth.schemas.CommandBatch;
+import dev.berth.schemas.Cursor;
+import dev.berth.schemas.LedgerClock;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.kafka.common.KafkaException;
@@ -33,10 +36,12 @@ final class LedgerProcessor implements Processor<String, byte[], String, byte[]>
 
     private final Log log;
     private final Codecs codecs;
+    private final Rebuilds rebuilds;
     private final Map<String, ClusterLedger> clusters = new HashMap<>();
     private @Nullable ProcessorContext<String, byte[]> context;
 
-    LedgerProcessor(Log log, Codecs codecs) {
+    LedgerProcessor(Log log, Codecs codecs, Rebuilds rebuilds) {
+        this.rebuilds = rebuilds;
         this.log = log;
         this.codecs = codecs;
     }
@@ -129,15 +134,32 @@ final class LedgerProcessor implements Processor<String, byte[], String, byte[]>
         ClusterLedger.Output output =
                 (topic, key, value, timestamp) -> task.forward(new Record<>(key, value, timestamp), topic.name());
         RowStore.Loaded stored = rows.load();
-        if (stored.isWhole()) {
-            return new ClusterLedger(cluster, codecs, rows, stored, output);
+        Cursor was = stored.cursor();
+        String commands = log.layout().idOf(Topic.COMMANDS);
+        if (was != null
+                && (was.getRows() < 0 || was.getRows() == stored.state().rowCount())
+                && (was.getCommandsId().isEmpty() || was.getCommandsId().equals(commands))) {
+            Cursor cursor = new Cursor(
+                    was.getHead(),
+                    was.getClock(),
+                    was.getCommandOffset(),
+                    was.getCheckpointSequence(),
+                    was.getRows(),
+                    commands);
+            return new ClusterLedger(cluster, codecs, rows, stored.state(), cursor, output);
         }
-        RowStore.Loaded rebuilt = Rebuild.of(log, codecs.events(), cluster);
-        ClusterLedger ledger = new ClusterLedger(cluster, codecs, rows, rebuilt, output);
+        // No offset is to be trusted now, so old commands are fenced instead.
+        Rebuilds.Rebuilt rebuilt = rebuilds.of(cluster);
+        Cursor cursor = new Cursor(rebuilt.head(), new LedgerClock(rebuilt.at(), rebuilt.at()), -1L, 0L, -1, commands);
+        ClusterLedger ledger = new ClusterLedger(cluster, codecs, rows, rebuilt.state(), cursor, output);
         if (ledger.hasEvents()) {
+            LOG.info(
+                    "Built the state of cluster {} from the log, through event {}",
+                    cluster,
+                    rebuilt.head().getSequence());
             rows.replace(rebuilt.state());
             ledger.commit(
-                    ledger.startOver("the ledger's state was built from its events"), -1, task.currentSystemTimeMs());
+                    ledger.startOver("the ledger's state was built from its log"), -1, task.currentSystemTimeMs());
         }
         return ledger;
     }

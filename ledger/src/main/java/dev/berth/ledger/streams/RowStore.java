@@ -21,11 +21,7 @@ final class RowStore {
 
     private static final String CURSORS = SEPARATOR + "CURSOR" + SEPARATOR;
 
-    record Loaded(ClusterState state, @Nullable Cursor cursor) {
-        boolean isWhole() {
-            return cursor != null && (cursor.getRows() < 0 || cursor.getRows() == state.rowCount());
-        }
-    }
+    record Loaded(ClusterState state, @Nullable Cursor cursor) {}
 
     private final KeyValueStore<String, byte[]> store;
     private final Codec<StoredRow> codec;
