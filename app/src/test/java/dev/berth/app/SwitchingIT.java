@@ -10,6 +10,7 @@ import dev.berth.app.rig.Child;
 import dev.berth.app.rig.ControlPlane;
 import dev.berth.app.rig.Kubelets;
 import dev.berth.kube.Pods;
+import dev.berth.kube.gang.GangRef;
 import dev.berth.kube.hami.HamiDecision;
 import dev.berth.kube.hami.NodeLock;
 import dev.berth.simulator.MockNode;
@@ -228,6 +229,12 @@ class SwitchingIT {
                 .isEqualTo("berth"));
         assertThat(admit.apply(usual.get().claim("c")).getSpec().getSchedulerName())
                 .isEqualTo("berth");
+        for (MockPod launcher : List.of(
+                usual.get().metadata(meta -> meta.addToLabels(GangRef.KUEUE_LABEL, "g")),
+                usual.get().metadata(meta -> meta.addToAnnotations(GangRef.VOLCANO_ANNOTATION, "g")))) {
+            Pod routed = admit.apply(launcher.container(Map.of("cpu", 1)));
+            assertThat(routed.getSpec().getSchedulerName()).isEqualTo("berth");
+        }
         assertThat(webhook.dataDir()).doesNotExist();
         List<Container> containers = admit.apply(pod("p", "hami-scheduler")
                         .gpus(1)

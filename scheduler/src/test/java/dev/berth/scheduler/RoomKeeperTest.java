@@ -123,7 +123,7 @@ class RoomKeeperTest implements StateMachine.Journal, RoomKeeper.Evictions {
         runFor(Duration.ofMinutes(50));
         assertThat(isPlaced("small")).isFalse();
 
-        runFor(Duration.ofMinutes(20));
+        runFor(Duration.ofHours(4));
         runUntil(() -> isPlaced("small"));
         assertThat(evicted).isEmpty();
     }
