@@ -66,8 +66,9 @@ public final class Topics {
             List<String> faults = new ArrayList<>();
             Map<Topic, String> ids = new EnumMap<>(Topic.class);
             for (Topic topic : Topic.values()) {
-                faults.addAll(faults(admin, topic, kafka.name(topic), partitions));
-                ids.put(topic, describe(admin, kafka.name(topic)).topicId().toString());
+                TopicDescription description = describe(admin, kafka.name(topic));
+                faults.addAll(faults(admin, topic, description, partitions));
+                ids.put(topic, description.topicId().toString());
             }
             if (!faults.isEmpty()) {
                 throw new LedgerException("the ledger would not be safe in these topics: " + String.join("; ", faults));
@@ -107,9 +108,9 @@ public final class Topics {
         }
     }
 
-    private static List<String> faults(Admin admin, Topic topic, String name, int partitions)
+    private static List<String> faults(Admin admin, Topic topic, TopicDescription description, int partitions)
             throws ExecutionException, InterruptedException {
-        TopicDescription description = describe(admin, name);
+        String name = description.name();
         ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, name);
         org.apache.kafka.clients.admin.Config config =
                 retrying(() -> admin.describeConfigs(List.of(resource)).all()).get(resource);

@@ -25,7 +25,6 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Reads whole lists from the HTTP API. */
 final class ApiClient {
-    static final String DEFAULT = "http://127.0.0.1:8470";
 
     private static final int CONNECT_MILLIS = 5_000;
     private static final int READ_MILLIS = 30_000;

@@ -6,8 +6,6 @@ import dev.berth.app.check.ManifestCheck;
 import dev.berth.app.check.Manifests;
 import dev.berth.app.check.PodShell;
 import dev.berth.app.check.Report;
-import dev.berth.core.Selections;
-import dev.berth.kube.Policies;
 import dev.berth.kube.Remit;
 import dev.berth.kube.Unreadable;
 import dev.berth.kube.client.Clients;
@@ -119,8 +117,7 @@ final class CheckCommand implements Callable<Integer> {
 
         try (KubernetesClient client = Clients.connect(kube.config());
                 InformerMirror mirror = ClusterOptions.mirror(client)) {
-            Remit remit = new Remit(
-                    Remit.DEFAULT.schedulerNames(), Selections.ALL, hami.load(client, line -> {}), Policies.DEFAULT);
+            Remit remit = hami.wholeCluster(client);
             LedgerCheck ledger = api == null ? null : new LedgerCheck(api::list, Preflight.clusterUid(client));
             return Report.of(
                     mirror,

@@ -3,12 +3,10 @@ package dev.berth.app.cli;
 import dev.berth.app.Failure;
 import dev.berth.app.check.Survey;
 import dev.berth.core.Attributes;
-import dev.berth.core.Selections;
 import dev.berth.core.state.ClusterState;
 import dev.berth.core.state.NodeState;
 import dev.berth.kube.ApiException;
 import dev.berth.kube.ApiServer;
-import dev.berth.kube.Policies;
 import dev.berth.kube.Remit;
 import dev.berth.kube.Unreadable;
 import dev.berth.kube.client.Clients;
@@ -52,8 +50,7 @@ final class CordonOptions {
         hami.validate();
         try (KubernetesClient client = Clients.connect(kube.config());
                 InformerMirror mirror = ClusterOptions.mirror(client)) {
-            Remit remit = new Remit(
-                    Remit.DEFAULT.schedulerNames(), Selections.ALL, hami.load(client, line -> {}), Policies.DEFAULT);
+            Remit remit = hami.wholeCluster(client);
             Found found = find(Survey.of(mirror, remit).state(), reason == null);
             write(new HttpApiServer(client, remit.name()), found, reason);
             kube.command

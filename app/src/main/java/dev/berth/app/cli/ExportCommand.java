@@ -19,6 +19,7 @@ import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -29,12 +30,8 @@ final class ExportCommand implements Callable<Integer> {
     @Spec
     CommandSpec command;
 
-    @Option(
-            names = "--server",
-            paramLabel = "URL",
-            defaultValue = ApiClient.DEFAULT,
-            description = "Berth's API (default: ${DEFAULT-VALUE}).")
-    String server;
+    @Mixin
+    ApiOptions server;
 
     @Option(
             names = "--after",
@@ -48,7 +45,7 @@ final class ExportCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         Berth.require(command, !Files.exists(file), file + " exists, and an export never overwrites");
-        ApiClient api = ApiClient.at(command, server);
+        ApiClient api = server.client();
         Map<String, Head> heads = new TreeMap<>();
         earlier.forEach(each -> Archive.read(each, entry -> heads.put(entry.cluster(), Head.of(entry))));
 

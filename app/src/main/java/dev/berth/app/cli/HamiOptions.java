@@ -1,5 +1,8 @@
 package dev.berth.app.cli;
 
+import dev.berth.core.Selections;
+import dev.berth.kube.Policies;
+import dev.berth.kube.Remit;
 import dev.berth.kube.client.HamiConfigMap;
 import dev.berth.kube.hami.HamiSettings;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -28,6 +31,11 @@ final class HamiOptions {
                         || configMap.equals(HamiConfigMap.NONE)
                         || configMap.matches(RemitOptions.DNS_NAME + "/" + RemitOptions.DNS_NAME),
                 "--hami-config must be NAMESPACE/NAME, or none");
+    }
+
+    /** For a command that looks at every node, and places nothing. */
+    Remit wholeCluster(KubernetesClient client) {
+        return new Remit(Remit.DEFAULT.schedulerNames(), Selections.ALL, load(client, line -> {}), Policies.DEFAULT);
     }
 
     /** Tells the settings in effect, a line at a time. */

@@ -5,6 +5,7 @@ import java.io.PrintWriter;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
@@ -15,12 +16,8 @@ final class ListOptions {
     @Spec(Spec.Target.MIXEE)
     CommandSpec command;
 
-    @Option(
-            names = "--server",
-            paramLabel = "URL",
-            defaultValue = ApiClient.DEFAULT,
-            description = "Berth's API (default: http://127.0.0.1:8470).")
-    String server;
+    @Mixin
+    ApiOptions server;
 
     @Option(names = "--cluster", paramLabel = "NAME", description = "Only this cluster.")
     @Nullable
@@ -42,7 +39,7 @@ final class ListOptions {
         Map<String, @Nullable String> query = new HashMap<>(filters);
         query.put("cluster", cluster);
         query.put("node", node);
-        return ApiClient.at(command, server).list(list, query);
+        return server.client().list(list, query);
     }
 
     void show(String list, Map<String, @Nullable String> filters, Output output) throws IOException {

@@ -15,6 +15,7 @@ import java.util.concurrent.Callable;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -31,12 +32,8 @@ final class VerifyCommand implements Callable<Integer> {
     @Spec
     CommandSpec command;
 
-    @Option(
-            names = "--server",
-            paramLabel = "URL",
-            defaultValue = ApiClient.DEFAULT,
-            description = "Berth's API (default: ${DEFAULT-VALUE}).")
-    String server;
+    @Mixin
+    ApiOptions server;
 
     @Option(
             names = "--expect",
@@ -54,7 +51,7 @@ final class VerifyCommand implements Callable<Integer> {
     public Integer call() {
         List<Verifier.Expectation> expectations =
                 new ArrayList<>(expected.stream().map(this::parse).toList());
-        ApiClient api = files.isEmpty() ? ApiClient.at(command, server) : null;
+        ApiClient api = files.isEmpty() ? server.client() : null;
         if (api != null) {
             api.list("heads", Map.of())
                     .path("items")

@@ -94,7 +94,7 @@ public final class Planner {
             if (gang.obstacle(state.fabric()) != null || gang.missing(unit) > 0) {
                 return null;
             }
-            return new RoomMaker(state, placer, least(gang, unit), means, stuck).within(domainsToClear(gang));
+            return new RoomMaker(state, placer, least(gang, unit), means, stuck).within(highest(gang.domains(state)));
         }
     }
 
@@ -188,13 +188,13 @@ public final class Planner {
     private Attempt placeGang(Gang gang, List<PodFacts> waiting) {
         String obstacle = gang.obstacle(state.fabric());
         if (obstacle != null) {
-            return new Attempt(List.of(), new Explanation(List.of(obstacle), Map.of()));
+            return Attempt.failed(new Explanation(List.of(obstacle), Map.of()));
         }
         int missing = gang.missing(waiting);
         if (missing > 0) {
             String text = "its gang " + gang.name() + " is waiting for " + missing
                     + (missing == 1 ? " more member" : " more members");
-            return new Attempt(List.of(), new Explanation(List.of(text), Map.of()));
+            return Attempt.failed(new Explanation(List.of(text), Map.of()));
         }
         // Volcano gives every pod a PodGroup. One that is alone in it is packed as any other.
         boolean alone = waiting.size() == 1 && gang.placed().isEmpty() && !gang.isConfined();
@@ -224,10 +224,6 @@ public final class Planner {
                 .sorted(Comparator.comparingLong(nodes ->
                         nodes.stream().mapToLong(node -> node.holders().size()).sum() * 1000 / nodes.size()))
                 .toList();
-    }
-
-    private List<Set<NodeState>> domainsToClear(Gang gang) {
-        return highest(gang.domains(state));
     }
 
     private @Nullable Gang gangOf(List<PodFacts> unit) {
