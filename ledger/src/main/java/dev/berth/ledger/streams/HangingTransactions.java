@@ -29,11 +29,13 @@ public final class HangingTransactions {
     private static final Set<TransactionState> OVER =
             Set.of(TransactionState.EMPTY, TransactionState.COMPLETE_COMMIT, TransactionState.COMPLETE_ABORT);
 
+    private static final String CONSUMER_OFFSETS = "__consumer_offsets";
+
     private HangingTransactions() {}
 
     public static void abort(Kafka kafka) {
         try (Admin admin = kafka.admin()) {
-            Set<Long> forgotten = producersWithNoTransaction(admin);
+
             Set<String> topics = admin.listTopics(new ListTopicsOptions().listInternal(true))
                     .names()
                     .get();
@@ -41,6 +43,9 @@ public final class HangingTransactions {
                     .flatMap(topic ->
                             topic.partitions().stream().map(each -> new TopicPartition(topic.name(), each.partition())))
                     .toList();
+            // This waits for each partition's leader. Before that, the broker would list no transactions at all.
+            admin.describeProducers(partitions).all().get();
+            Set<Long> forgotten = producersWithNoTransaction(admin);
             Map<Long, Integer> newestEpochs = new HashMap<>();
             List<AbortTransactionSpec> hanging = new ArrayList<>();
             admin.describeProducers(partitions)
@@ -57,10 +62,7 @@ public final class HangingTransactions {
                                     producer.coordinatorEpoch().orElse(0)));
                         }
                     }));
-            // A marker raises the epoch. One that stands in some partition may have been a commit, which cannot be
-            // undone.
-            if (hanging.stream()
-                    .anyMatch(each -> newestEpochs.getOrDefault(each.producerId(), 0) > each.producerEpoch())) {
+            if (hanging.stream().anyMatch(each -> isTorn(each, newestEpochs))) {
                 throw new LedgerException(
                         "a crash left a transaction ended in some partitions and open in others, which Berth cannot repair: "
                                 + hanging);
@@ -74,6 +76,15 @@ public final class HangingTransactions {
         } catch (InterruptedException e) {
             throw new InterruptException(e);
         }
+    }
+
+    /**
+     * A marker raises the epoch. One that stands in another partition may have been a commit, which an abort here would
+     * tear. That does no harm to consumer offsets, since the ledger skips the commands that it has decided.
+     */
+    static boolean isTorn(AbortTransactionSpec open, Map<Long, Integer> newestEpochs) {
+        return newestEpochs.getOrDefault(open.producerId(), 0) > open.producerEpoch()
+                && !open.topicPartition().topic().equals(CONSUMER_OFFSETS);
     }
 
     /** Waits for those that are being ended. One that is still going on is Streams' to abort. */
